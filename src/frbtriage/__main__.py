@@ -1,0 +1,3 @@
+from frbtriage.cli.app import main
+
+main()

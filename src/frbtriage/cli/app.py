@@ -1,0 +1,43 @@
+"""The `frbtriage` command: gathers the subcommands and turns errors into messages and exit statuses."""
+
+import os
+import pkgutil
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from frbtriage import __version__
+from frbtriage.cli import commands
+from frbtriage.errors import InputError, UsageError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"frbtriage {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Print the version.")] = False,
+) -> None:
+    """Say what shape a fast radio burst has, whether it is odd, and whether it is likely to repeat."""
+
+
+for _module in pkgutil.iter_modules(commands.__path__):
+    import_module(f"{commands.__name__}.{_module.name}").register(app)
+
+
+def main(args: list[str] | None = None) -> None:
+    """Run the command. The exit status is 0 on success, 1 when an input failed and 2 for a wrong call."""
+    # The matrices here are small, and work is spread over processes: BLAS threads would only contend.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app(args, prog_name="frbtriage")
+    except (InputError, OSError) as error:
+        print(f"frbtriage: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -1,0 +1,84 @@
+"""The one data type: a dedispersed dynamic spectrum with its axes."""
+
+from dataclasses import KW_ONLY, dataclass
+
+import numpy as np
+
+from frbtriage.errors import InputError
+
+MIN_CHANNELS = 4
+MIN_SAMPLES = 12
+MAX_CHANNELS = 2**17
+MAX_VALUES = 2**29  # 2 GB of float32: twelve times the longest CHIME Catalog 2 file
+
+
+def check_shape(n_channels: int, n_samples: int) -> None:
+    """Refuse a size that cannot be classified. Readers call this before they allocate anything."""
+    if n_channels < MIN_CHANNELS:
+        raise InputError(f"too few channels: found {n_channels}, need at least {MIN_CHANNELS}")
+    if n_samples < MIN_SAMPLES:
+        raise InputError(f"too short: found {n_samples} time samples, need at least {MIN_SAMPLES}")
+    if n_channels > MAX_CHANNELS or n_channels * n_samples > MAX_VALUES:
+        raise InputError(
+            f"too large: {n_channels} channels x {n_samples} samples, where the limits are {MAX_CHANNELS} channels "
+            f"and {MAX_VALUES} values; cut out the stretch around the burst"
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Waterfall:
+    """A dedispersed dynamic spectrum.
+
+    Attributes:
+        data: Intensity in any unit, shaped (frequency, time). NaN, or a masked array's mask, marks what is masked.
+        freq_mhz: The centre of each row, in any order. Rows are stored ascending.
+        dt_s: The sampling time.
+        name: The burst's name, where known.
+        dm: The DM (pc cm^-3) at which `data` is dedispersed, where known.
+        start_s: The time of the first sample at the top of the band, counted from the start of the file.
+        flags: What the reader has to say about the data, such as an assumption that it could not check.
+    """
+
+    data: np.ndarray
+    freq_mhz: np.ndarray
+    dt_s: float
+    _: KW_ONLY
+    name: str = ""
+    dm: float | None = None
+    start_s: float = 0.0
+    flags: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        data, freq = np.asanyarray(self.data), np.asarray(self.freq_mhz, dtype=float)
+        if data.ndim != 2 or data.dtype.kind not in "fiu":
+            raise InputError(f"expected real numbers shaped (frequency, time), found {data.dtype} shaped {data.shape}")
+        if freq.shape != data.shape[:1]:
+            raise InputError(
+                f"expected one frequency for each of the {len(data)} rows, found {freq.size}; "
+                "the array must be shaped (frequency, time)"
+            )
+        check_shape(*data.shape)
+        if not np.all((freq >= 5) & (freq <= 1e6)):
+            raise InputError(f"expected frequencies in MHz (5 to 1e6), found {freq.min():g} to {freq.max():g}")
+        if not 1e-10 <= self.dt_s <= 10:
+            raise InputError(f"expected a sampling time in seconds (1e-10 to 10), found {self.dt_s:g}")
+
+        if data.dtype not in (np.float32, np.float64):
+            data = data.astype(np.result_type(data.dtype, np.float32).newbyteorder("="))
+        if type(data) is not np.ndarray:
+            data = np.asarray(np.ma.filled(data, np.nan))
+        steps = np.diff(freq)
+        if not np.all(steps > 0):
+            order = slice(None, None, -1) if np.all(steps < 0) else np.argsort(freq)
+            data, freq = data[order], freq[order]
+            if not np.all(np.diff(freq) > 0):
+                raise InputError("two channels have the same frequency")
+        object.__setattr__(self, "data", data)
+        object.__setattr__(self, "freq_mhz", freq)
+        object.__setattr__(self, "dt_s", float(self.dt_s))
+
+    @property
+    def band_mhz(self) -> tuple[float, float]:
+        """The outer edges of the lowest and the highest channel."""
+        freq = self.freq_mhz
+        return float(1.5 * freq[0] - 0.5 * freq[1]), float(1.5 * freq[-1] - 0.5 * freq[-2])
