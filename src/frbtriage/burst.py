@@ -1,0 +1,156 @@
+"""The one burst model, which the simulator draws and the fit measures.
+
+A burst is a sum of components. Each is a Gaussian pulse with its own spectrum; all share a scattering tail and a
+residual dispersion. The conventions are those of the CHIME/FRB catalogues.
+"""
+
+from dataclasses import KW_ONLY, dataclass
+
+import numpy as np
+from scipy.special import erfcx, ndtr
+
+from frbtriage.dispersion import delay_s
+
+LIGHT_SPEED_M_MHZ = 299.792458
+_CORE_SIGMAS = 4.5  # beyond this the Gaussian holds under 1e-5 of the fluence
+_TAIL_TIMES = 9.0
+
+
+@dataclass(frozen=True)
+class Component:
+    """One pulse.
+
+    Attributes:
+        arrival_s: The centre of the unscattered pulse at the reference frequency, from the start of the first sample.
+        width_s: The Gaussian sigma, before scattering and smearing.
+        fluence: The sum over samples, averaged over the band.
+        spectral_index, spectral_running: The spectrum is exp(index L + running L^2), with L = ln(freq / reference).
+    """
+
+    arrival_s: float
+    width_s: float
+    fluence: float = 1.0
+    spectral_index: float = 0.0
+    spectral_running: float = 0.0
+
+
+@dataclass(frozen=True)
+class Sidelobe:
+    """The diffraction pattern on a burst that arrives `angle_deg` off axis.
+
+    Several elements make a grating, `size_m` apart. One element is the single slit of the Frabjous paper (equation 1).
+    """
+
+    angle_deg: float
+    size_m: float
+    elements: int
+
+    def response(self, freq_mhz: np.ndarray) -> np.ndarray:
+        turns = self.size_m * freq_mhz * np.sin(np.radians(self.angle_deg)) / LIGHT_SPEED_M_MHZ
+        if self.elements == 1:
+            return np.sinc(2 * turns) ** 2
+        offset = turns - np.round(turns)
+        return (np.sinc(self.elements * offset) / np.sinc(offset)) ** 2
+
+    @property
+    def spike_width_mhz(self) -> float:
+        return LIGHT_SPEED_M_MHZ / (self.size_m * np.sin(np.radians(self.angle_deg)) * max(self.elements, 2))
+
+
+@dataclass(frozen=True)
+class Burst:
+    """Components, and what the path and the telescope do to all of them.
+
+    Attributes:
+        ref_freq_mhz: The frequency to which arrival times, spectra, scattering and smearing refer.
+        scattering_s: The e-folding time of the scattering tail, which scales as frequency^`scattering_index`.
+        dm_error: The DM (pc cm^-3) left in the data: positive when low frequencies still arrive late.
+        smearing_s: The sweep left inside one of the receiver's channels, which scales as frequency^-3.
+        linear_spectra: Use L = freq / reference - 1, which makes each spectrum a Gaussian in frequency.
+    """
+
+    components: tuple[Component, ...]
+    ref_freq_mhz: float
+    _: KW_ONLY
+    scattering_s: float = 0.0
+    scattering_index: float = -4.0
+    dm_error: float = 0.0
+    smearing_s: float = 0.0
+    linear_spectra: bool = False
+    sidelobe: Sidelobe | None = None
+
+    def spectra(self, freq_mhz: np.ndarray) -> np.ndarray:
+        """Each component's fluence in each channel, shaped (component, channel), integrated over the channel."""
+        channel_mhz = _channel_width(freq_mhz)
+        index, running, fluence = np.array(
+            [(part.spectral_index, part.spectral_running, part.fluence) for part in self.components]
+        ).T[:, :, None, None]
+        finest_mhz = self.ref_freq_mhz / np.sqrt(1 + 2 * np.abs(running).max())
+        if self.sidelobe is not None:
+            finest_mhz = min(finest_mhz, self.sidelobe.spike_width_mhz)
+        steps = int(min(np.ceil(6 * channel_mhz / finest_mhz), 256))
+        fine_mhz = freq_mhz[:, None] + channel_mhz * ((np.arange(steps) + 0.5) / steps - 0.5)
+
+        ratio = fine_mhz / self.ref_freq_mhz
+        position = ratio - 1 if self.linear_spectra else np.log(ratio)
+        log_shape = position * (index + running * position)
+        shape = np.exp(log_shape - log_shape.max(axis=(1, 2), keepdims=True))
+        if self.sidelobe is not None:
+            shape *= self.sidelobe.response(fine_mhz)
+        return (shape * (fluence / shape.mean(axis=(1, 2), keepdims=True))).mean(axis=2)
+
+    def render(self, freq_mhz: np.ndarray, dt_s: float, n_samples: int) -> np.ndarray:
+        """The noise-free dynamic spectrum, shaped (frequency, time), on evenly spaced channels."""
+        data = np.zeros((len(freq_mhz), n_samples), np.float32)
+        ratio = freq_mhz / self.ref_freq_mhz
+        delay = delay_s(self.dm_error, freq_mhz, self.ref_freq_mhz) / dt_s
+        tail = self.scattering_s / dt_s * ratio**self.scattering_index
+        # A sweep across a channel is a boxcar in time, taken here as the Gaussian of equal variance.
+        sweep = delay_s(self.dm_error, freq_mhz, np.inf) * 2 * _channel_width(freq_mhz) / freq_mhz
+        blur = (sweep**2 + (self.smearing_s / ratio**3) ** 2) / 12
+
+        for part, spectrum in zip(self.components, self.spectra(freq_mhz), strict=True):
+            lit = np.flatnonzero(np.abs(spectrum) >= 1e-4 * np.abs(spectrum).max())
+            rows = slice(lit[0], lit[-1] + 1)
+            centre, sigma = part.arrival_s / dt_s + delay[rows], np.sqrt(part.width_s**2 + blur[rows]) / dt_s
+            start = max(int((centre - _CORE_SIGMAS * sigma).min()), 0)
+            stop = min(int((centre + _CORE_SIGMAS * sigma + _TAIL_TIMES * tail[rows]).max()) + 1, n_samples)
+            if start < stop:
+                share = pulse(centre - start, sigma, tail[rows], stop - start)
+                share *= spectrum[rows, None].astype(np.float32)
+                data[rows, start:stop] += share
+        return data
+
+
+def _channel_width(freq_mhz: np.ndarray) -> float:
+    return float(abs(freq_mhz[-1] - freq_mhz[0]) / (len(freq_mhz) - 1))
+
+
+def pulse(centre: np.ndarray, sigma: np.ndarray, tail: np.ndarray, n_samples: int) -> np.ndarray:
+    """The share of a scattered Gaussian pulse that falls in each sample, for each channel.
+
+    All arguments are in samples, and sample k spans k to k + 1. The pulse is integrated over the sample exactly.
+    """
+    edges = np.arange(n_samples + 1, dtype=np.float32)
+    centre, sigma, tail = (np.asarray(value, np.float32)[:, None] for value in (centre, sigma, tail))
+    n_core = int(np.clip((centre + _CORE_SIGMAS * sigma).max() + 2, 1, n_samples + 1))
+    lag = (edges[:n_core] - centre) / sigma
+    to_come = np.zeros((len(centre), n_samples + 1), np.float32)
+    to_come[:, :n_core] = ndtr(-lag)
+    if tail.any():
+        tail = np.maximum(tail, 1e-4 * sigma)
+        held = held_back(lag, sigma / tail)
+        to_come[:, :n_core] += held
+        # Once the Gaussian has passed, the tail only decays. The floor keeps slow subnormal numbers out.
+        to_come[:, n_core:] = held[:, -1:] * np.exp(np.maximum((edges[n_core - 1] - edges[n_core:]) / tail, -30))
+    return to_come[:, :-1] - to_come[:, 1:]
+
+
+def held_back(lag: np.ndarray, sharpness: np.ndarray) -> np.ndarray:
+    """The share of a pulse that scattering still delays, `lag` sigmas after its centre; `sharpness` is sigma / tail.
+
+    The pulse's cumulative profile is ndtr(lag) minus this, and its density is this over the tail's e-folding time.
+    """
+    ahead = sharpness - lag
+    near = 0.5 * np.exp(np.maximum(-0.5 * lag * lag, -40)) * erfcx(np.abs(ahead) * 0.5**0.5)
+    return np.where(ahead >= 0, near, np.exp(np.clip(sharpness * (0.5 * sharpness - lag), -40, 0)) - near)

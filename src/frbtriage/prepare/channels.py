@@ -1,0 +1,138 @@
+"""From the receiver's channels to at most 256 evenly spaced ones, with everything that is masked set apart."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from frbtriage.errors import InputError
+from frbtriage.waterfall import MIN_CHANNELS, MIN_SAMPLES, Waterfall
+
+MAX_CHANNELS = 256
+_BLOCK_VALUES = 2**17  # a block of this size stays in the processor's cache through all passes
+_PADDING_RUN = 8
+
+
+@dataclass(frozen=True)
+class Channels:
+    """`data` has zero mean in each row and is zero wherever `valid`, of the same shape, is False."""
+
+    data: np.ndarray
+    valid: np.ndarray
+    freq_mhz: np.ndarray
+
+
+def bin_channels(waterfall: Waterfall) -> Channels:
+    """Average neighbouring channels, leaving out masked ones and turning down those far noisier than their group."""
+    data, freq_mhz = _evenly_spaced(waterfall)
+    factor = -(-len(data) // MAX_CHANNELS)
+    n_rows, n_samples = len(data) // factor, data.shape[1]
+    binned, valid = np.empty((n_rows, n_samples), np.float32), np.empty((n_rows, n_samples), bool)
+    unit = _typical_size(data)
+    step = max(_BLOCK_VALUES // (factor * n_samples), 1)
+    with np.errstate(invalid="ignore", over="ignore"):
+        for row in range(0, n_rows, step):
+            rows = slice(row, min(row + step, n_rows))
+            binned[rows], valid[rows] = _bin_block(data[rows.start * factor : rows.stop * factor], factor, unit)
+
+    dropped = _dropped_samples(data, binned)
+    if dropped.size:
+        valid[:, dropped] = False
+        binned = (binned - _row_means(binned, valid)[:, None]) * valid
+    if np.count_nonzero(valid.any(axis=1)) < MIN_CHANNELS:
+        raise InputError(
+            f"wholly masked: fewer than {MIN_CHANNELS} channels hold {MIN_SAMPLES} samples that are finite and not "
+            "constant (a noise-free model needs noise added)"
+        )
+    return Channels(binned, valid, freq_mhz[: n_rows * factor].reshape(n_rows, factor).mean(axis=1))
+
+
+def _evenly_spaced(waterfall: Waterfall) -> tuple[np.ndarray, np.ndarray]:
+    """Spliced bands and removed channels leave gaps in the axis, which become masked channels."""
+    data, freq_mhz = waterfall.data, waterfall.freq_mhz
+    steps, span = np.diff(freq_mhz), freq_mhz[-1] - freq_mhz[0]
+    if steps.max() < 1.2 * steps.min():
+        return data, freq_mhz
+    n_rows = min(round(span / np.median(steps)) + 1, 8 * len(data))
+    spread = np.full((n_rows, data.shape[1]), np.nan, data.dtype)
+    spread[np.rint((freq_mhz - freq_mhz[0]) / span * (n_rows - 1)).astype(int)] = data
+    return spread, np.linspace(freq_mhz[0], freq_mhz[-1], n_rows)
+
+
+def _typical_size(data: np.ndarray) -> float:
+    """The data's unit is arbitrary, and squares of 1e-26 or 1e26 do not fit in single precision."""
+    sizes = np.abs(data[:: max(len(data) // 128, 1), data.shape[1] // 2])
+    sizes = np.sort(sizes[(sizes > 0) & (sizes < np.inf)])
+    return float(sizes[len(sizes) // 2]) if sizes.size else 1.0
+
+
+def _row_means(data: np.ndarray, valid: np.ndarray) -> np.ndarray:
+    return (data.sum(axis=1, where=valid) / np.maximum(valid.sum(axis=1), 1)).astype(data.dtype)
+
+
+def _bin_block(block: np.ndarray, factor: int, unit: float) -> tuple[np.ndarray, np.ndarray]:
+    n_samples = block.shape[1]
+    mean = np.einsum("ij->i", block) / n_samples
+    centred = np.empty(block.shape, np.float32)
+    np.subtract(block, mean[:, None], out=centred, casting="same_kind")
+    if not 1e-6 < unit < 1e6:
+        centred *= 1 / unit
+
+    counts = np.full(len(block), n_samples)
+    odd = np.flatnonzero(~np.isfinite(mean) | (block[:, 0] == block[:, 1]) | (block[:, -1] == block[:, -2]))
+    partial, usable = odd[:0], np.empty((0, n_samples), bool)
+    if odd.size:
+        usable = _usable_samples(block[odd])
+        counts[odd] = np.count_nonzero(usable, axis=1)
+        counts[counts < MIN_SAMPLES] = 0
+        centred[counts == 0] = 0
+        some = (counts[odd] > 0) & (counts[odd] < n_samples)
+        partial, usable = odd[some], usable[some]
+    if partial.size:
+        rest = block[partial] - _row_means(block[partial], usable)[:, None]
+        centred[partial] = np.where(usable, rest if 1e-6 < unit < 1e6 else rest / unit, 0)
+
+    variance = np.einsum("ij,ij->i", centred, centred) / np.maximum(counts, 1)
+    centred[~np.isfinite(variance)] = 0
+    weight = _weights(np.where(np.isfinite(variance), variance, 0).reshape(-1, factor))
+    total = weight.sum(axis=1, keepdims=True)
+    present = np.repeat(total, n_samples, axis=1)
+    if partial.size:
+        missing = np.zeros(block.shape, np.float32)
+        missing[partial] = ~usable
+        present -= np.matmul(weight[:, None], missing.reshape(-1, factor, n_samples))[:, 0]
+    valid = present > 0.5 * total
+    if factor > 1:
+        weight /= np.maximum(total, 1e-30)
+        centred = np.matmul(weight[:, None], centred.reshape(-1, factor, n_samples))[:, 0]
+    return centred * valid, valid
+
+
+def _usable_samples(rows: np.ndarray) -> np.ndarray:
+    """Finite samples, less the constant padding at either end. A constant channel is all padding."""
+    usable = np.isfinite(rows)
+    for direction in (1, -1):
+        turned = rows[:, ::direction]
+        padded = np.flatnonzero((turned[:, :_PADDING_RUN] == turned[:, :1]).all(axis=1))
+        if padded.size:
+            usable[padded, ::direction] &= np.logical_or.accumulate(turned[padded] != turned[padded, :1], axis=1)
+    return usable
+
+
+def _weights(variance: np.ndarray) -> np.ndarray:
+    """Equal weights within a group, since a burst adds variance too, but inverse variance for clear outliers."""
+    live = variance > 0
+    if variance.shape[1] == 1:
+        return live.astype(np.float32)
+    middle = variance.shape[1] - 1 - live.sum(axis=1) // 2
+    typical = np.sort(variance, axis=1)[np.arange(len(variance)), middle][:, None]
+    excess = variance / np.maximum(typical, 1e-30)
+    return (live / np.where(excess > 2.5, excess, 1)).astype(np.float32)
+
+
+def _dropped_samples(data: np.ndarray, binned: np.ndarray) -> np.ndarray:
+    """Times at which every channel reads exactly zero, as recorders write for lost packets."""
+    strongest = int(np.abs(binned[:, 0]).argmax()) * (len(data) // len(binned))
+    suspects = np.flatnonzero(~(np.abs(data[strongest]) > 0))
+    for rows in (slice(None, None, max(len(data) // 16, 1)), slice(None)):
+        suspects = suspects[~(np.abs(data[rows][:, suspects]) > 0).any(axis=0)]
+    return suspects

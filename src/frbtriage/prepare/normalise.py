@@ -1,0 +1,102 @@
+"""Each channel's baseline, noise and weight, and the masking of interference."""
+
+import numpy as np
+
+from frbtriage.prepare.channels import Channels
+
+_BLOCK = 8  # samples averaged to see slow interference
+_MIN_OFF_PULSE = 6
+
+
+def _local_median(values: np.ndarray, live: np.ndarray, window: int) -> np.ndarray:
+    """The running median over live channels, at every channel."""
+    where = np.flatnonzero(live)
+    window = min(window, len(where))
+    starts = np.append(np.arange(0, len(where) - window, max(window // 4, 1)), len(where) - window)
+    medians = np.sort(values[where][starts[:, None] + np.arange(window)], axis=1)[:, window // 2]
+    return np.interp(np.arange(len(values)), where[starts + window // 2], medians)
+
+
+def _block_sums(data: np.ndarray) -> np.ndarray:
+    n_blocks = data.shape[1] // _BLOCK
+    return data[:, : n_blocks * _BLOCK].reshape(len(data), n_blocks, _BLOCK) @ np.full(_BLOCK, _BLOCK**-0.5, np.float32)
+
+
+def rough_normalise(channels: Channels) -> tuple[np.ndarray, np.ndarray]:
+    """Data and channel weights good enough to find the burst in, before the off-pulse samples are known.
+
+    The noise includes the burst, which caps what one channel's interference can add. Only interference that lasts
+    is turned down, so that a bright narrow-band burst is not.
+    """
+    counts = np.count_nonzero(channels.valid, axis=1)
+    sigma = np.sqrt(np.einsum("ij,ij->i", channels.data, channels.data) / np.maximum(counts, 1)).astype(np.float32)
+    live = sigma > 0
+    data = channels.data * (live / np.maximum(sigma, 1e-30))[:, None]
+    weight = live.astype(np.float32)
+    if data.shape[1] >= 6 * _BLOCK:
+        blocks = np.sort(_block_sums(data), axis=1)
+        spread = (blocks[:, blocks.shape[1] * 3 // 4] - blocks[:, blocks.shape[1] // 4]) / 1.349
+        weight /= np.where(spread > 1.2 + 3 / blocks.shape[1] ** 0.5, spread, 1) ** 2
+    return np.clip(data, -4, 4), weight
+
+
+def off_pulse_samples(on: np.ndarray, margin: int, profile: np.ndarray, present: np.ndarray) -> np.ndarray:
+    """Samples clear of the burst or, where it fills the window, the faintest ones."""
+    total = np.concatenate([[0], np.cumsum(on)])
+    sample = np.arange(len(on))
+    # The margin is longer behind the burst, where its scattering tail lies.
+    off = present & (total[np.minimum(sample + margin + 1, len(on))] == total[np.maximum(sample - 2 * margin, 0)])
+    needed = max(_MIN_OFF_PULSE, min(np.count_nonzero(present) // 3, 48))
+    if np.count_nonzero(off) < needed:
+        smooth = np.convolve(profile, np.hanning(min(2 * margin + 3, len(on))), "same")
+        off[np.lexsort((smooth, on, ~off, ~present))[:needed]] = True
+    return off
+
+
+def normalise(channels: Channels, off: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Data with zero baseline and unit noise by the `off` samples, and each channel's weight.
+
+    The weight is the share of a burst's amplitude that a channel shows: 1 for an ordinary channel, less for one
+    that is noisier than the band around it, and 0 for a masked one.
+    """
+    quiet, valid = channels.data.compress(off, axis=1), channels.valid.compress(off, axis=1)
+    counts = np.count_nonzero(valid, axis=1)
+    baseline = (np.einsum("ij->i", quiet) / np.maximum(counts, 1)).astype(np.float32)
+    quiet = (quiet - baseline[:, None]) * valid
+    variance = np.einsum("ij,ij->i", quiet, quiet) / np.maximum(counts - 1, 1)
+    live = (counts >= _MIN_OFF_PULSE - 2) & (variance > 1e-10 * variance.max())
+    if not live.any():
+        return np.zeros_like(channels.data), np.zeros(len(live), np.float32)
+
+    log_variance = np.log(np.where(live, variance, 1))
+    local = _local_median(log_variance, live, max(len(live) // 6, 5))
+    excess = _shrunk(log_variance - local, live, 2 / np.maximum(counts - 1, 1))
+    gain = np.exp(-0.5 * (local + excess)).astype(np.float32)
+    quiet *= gain[:, None]
+    live &= ~_wandering(quiet, counts, live)
+
+    data = (channels.data - baseline[:, None]) * (gain * live)[:, None]
+    data *= channels.valid
+    limit = np.where(off, np.float32(4), np.float32(1e5))
+    np.minimum(data, limit, out=data)
+    np.maximum(data, -limit, out=data)
+    return data, (np.exp(-0.5 * np.maximum(excess, 0)) * live).astype(np.float32)
+
+
+def _shrunk(excess: np.ndarray, live: np.ndarray, scatter: np.ndarray) -> np.ndarray:
+    """A few samples measure a variance poorly: keep only as much of each departure as chance cannot explain."""
+    squares = np.sort(excess[live] ** 2)
+    true_scatter = max(squares[len(squares) // 2] / 0.455 - float(scatter[live].mean()), 0.02)
+    clear = excess**2 > 6 * (scatter + true_scatter)
+    return np.where(clear, excess, excess * true_scatter / (true_scatter + scatter))
+
+
+def _wandering(quiet: np.ndarray, counts: np.ndarray, live: np.ndarray) -> np.ndarray:
+    """Channels whose off-pulse level moves far more than noise does, and more than the rest of the band."""
+    if quiet.shape[1] < 3 * _BLOCK:
+        return np.zeros(len(quiet), bool)
+    blocks = _block_sums(quiet)
+    n_blocks = np.maximum(counts // _BLOCK, 1)
+    power = np.einsum("ij,ij->i", blocks, blocks) / n_blocks
+    ordinary = max(float(np.sort(power[live])[np.count_nonzero(live) // 2]), 1)
+    return power > ordinary * np.maximum(1 + 4.5 * np.sqrt(2 / n_blocks), 1.8)

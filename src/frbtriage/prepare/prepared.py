@@ -1,0 +1,65 @@
+"""A waterfall made ready for the network and the fit."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from frbtriage.prepare.find import Box
+from frbtriage.prepare.resample import cut_window
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """At most 256 evenly spaced channels at the original sampling, with the burst located.
+
+    Attributes:
+        data: Shaped (frequency, time): `weight` times the burst, plus unit noise. It is 0 where not `valid`.
+        valid: False where a sample is masked.
+        weight: For each channel, 1 if ordinary, less if noisier than its neighbours, 0 if masked.
+        start_s: The time of the first sample, counted from the start of the file.
+        dm_offset: The DM (pc cm^-3) removed on top of the waterfall's own.
+        shifts: The whole samples by which `dm_offset` moved each channel earlier.
+        box: The brightest rectangle.
+        on: The samples from the burst's first component to its last.
+        scale: How many samples make one pixel of the network's window.
+        snr: An estimate of the matched-filter S/N.
+    """
+
+    data: np.ndarray
+    valid: np.ndarray
+    weight: np.ndarray
+    freq_mhz: np.ndarray
+    dt_s: float
+    start_s: float
+    dm_offset: float
+    shifts: np.ndarray
+    box: Box
+    on: slice
+    scale: int
+    snr: float
+
+    def window_start(self, n_pixels: int) -> int:
+        """The first sample of a window of `n_pixels` centred on the burst. It may lie before the data."""
+        return (self.on.start + self.on.stop - n_pixels * self.scale) // 2
+
+    def window(self, n_pixels: int) -> np.ndarray:
+        """The data around the burst at `scale` samples a pixel, with unit noise."""
+        return cut_window(self.data, self.window_start(n_pixels), n_pixels, self.scale)
+
+    def pixels(self, samples: slice, n_pixels: int) -> slice:
+        """Where `samples` lie in that window."""
+        start = self.window_start(n_pixels)
+        return slice(
+            max((samples.start - start) // self.scale, 0), min(-((start - samples.stop) // self.scale), n_pixels)
+        )
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        """The cautions that apply: `faint`, `at_edge`, `mostly_masked`."""
+        present = np.flatnonzero(self.valid[self.box.channels].any(axis=0))
+        conditions = {
+            "faint": self.snr < 8,
+            "at_edge": self.snr >= 6 and (self.on.start <= present[0] or self.on.stop > present[-1]),
+            "mostly_masked": np.count_nonzero(self.weight) < 0.3 * len(self.weight),
+        }
+        return tuple(flag for flag, raised in conditions.items() if raised)

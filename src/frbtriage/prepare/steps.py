@@ -1,0 +1,86 @@
+"""The steps from a waterfall to a prepared burst, in order."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from frbtriage.dispersion import delay_s
+from frbtriage.errors import InputError
+from frbtriage.prepare import refine
+from frbtriage.prepare.channels import Channels, bin_channels
+from frbtriage.prepare.find import Box, brightest_box, on_pulse, sub_band_series
+from frbtriage.prepare.normalise import normalise, off_pulse_samples, rough_normalise
+from frbtriage.prepare.prepared import Prepared
+from frbtriage.prepare.resample import cut_window, regroup_channels, shift_channels
+from frbtriage.waterfall import Waterfall
+
+_EXTENT_PIXELS = 72  # the most that a burst may span in the network's window
+_WIDTH_PIXELS = 12
+_REFINE_SNR = 6.0
+
+
+def prepare(waterfall: Waterfall, *, refine_dm: bool = True) -> Prepared:
+    """Mask interference, normalise by the off-pulse samples, find the burst, refine its DM and choose a time scale."""
+    channels = bin_channels(waterfall)
+    prepared = _locate(channels, waterfall)
+    if not refine_dm or prepared.box.snr < _REFINE_SNR:
+        return prepared
+
+    freq_mhz = channels.freq_mhz
+    on = prepared.pixels(prepared.on, refine.N_SAMPLES)
+    sweep = prepared.scale * refine.residual_sweep(prepared.window(refine.N_SAMPLES), prepared.weight, freq_mhz, on)
+    delays = sweep * refine.sweep_shape(freq_mhz)
+    delays -= delays[prepared.box.channels].mean()  # so that the burst stays where it is
+    if np.abs(delays[prepared.box.channels]).max() < 1:
+        return prepared
+    shifts = np.rint(delays).astype(int)
+    moved = Channels(shift_channels(channels.data, shifts), shift_channels(channels.valid, shifts), freq_mhz)
+    dm_offset = sweep * waterfall.dt_s / float(delay_s(1, freq_mhz[0], freq_mhz[-1]))
+    return replace(_locate(moved, waterfall), dm_offset=dm_offset, shifts=shifts)
+
+
+def _locate(channels: Channels, waterfall: Waterfall) -> Prepared:
+    n_channels, n_samples = channels.data.shape
+    data, weight = rough_normalise(channels)
+    series = sub_band_series(data, weight)
+    box = brightest_box(series, n_channels)
+    emission, on = on_pulse(series, box, n_channels)
+
+    # Baselines wander, so a long recording is cut to the burst's surroundings.
+    reach = max(192, 4 * (on.stop - on.start))
+    kept = slice(max(on.start - reach, 0), min(on.stop + reach, n_samples))
+    channels = Channels(channels.data[:, kept], channels.valid[:, kept], channels.freq_mhz)
+    profile = weight[box.channels] @ data[box.channels, kept]
+    off = off_pulse_samples(emission[kept], 1 + box.width // 3, profile, channels.valid[box.channels].any(axis=0))
+    data, weight = normalise(channels, off)
+    if not weight.any():
+        raise InputError("no channel holds noise beside the burst (a noise-free model needs noise added)")
+
+    series = sub_band_series(data, weight)
+    box = brightest_box(series, n_channels)
+    _, on = on_pulse(series, box, n_channels)
+    return Prepared(
+        data=data,
+        valid=channels.valid & (weight > 0)[:, None],
+        weight=weight,
+        freq_mhz=channels.freq_mhz,
+        dt_s=waterfall.dt_s,
+        start_s=waterfall.start_s + kept.start * waterfall.dt_s,
+        dm_offset=0.0,
+        shifts=np.zeros(n_channels, int),
+        box=box,
+        on=on,
+        scale=max(-((on.start - on.stop) // _EXTENT_PIXELS), box.width // _WIDTH_PIXELS),
+        snr=_matched_snr(data, weight, box, on, np.count_nonzero(off)),
+    )
+
+
+def _matched_snr(data: np.ndarray, weight: np.ndarray, box: Box, on: slice, n_off: int) -> float:
+    """The burst's excess power is the square of its matched-filter S/N, whatever its shape."""
+    if box.snr < 7:  # here the excess is lost in the power's own scatter, or is not a burst's
+        return box.snr
+    step = max(box.width // 4, 1)
+    n_pixels = -((on.start - on.stop) // step) + 2
+    cells, live = regroup_channels(cut_window(data, on.start - step, n_pixels, step), weight, min(16, len(data)))
+    excess = float(np.einsum("ij,ij->", cells, cells)) - np.count_nonzero(live) * n_pixels * (1 + step / n_off)
+    return max(box.snr, max(excess, 0) ** 0.5)
