@@ -1,0 +1,29 @@
+"""Checks on what a header claims, made before anything is allocated."""
+
+import math
+
+import numpy as np
+
+from frbtriage.errors import InputError
+from frbtriage.waterfall import check_shape
+
+MAX_EXPANSION = 100  # noisy data shrink 30-fold at most, even at one bit a value
+SMALL_BYTES = 2**26  # an array below this size does no harm however well it compresses
+
+
+def check_array(name: str, shape: tuple[int, ...], dtype: np.dtype, *, max_values: int) -> None:
+    """Refuse an axis, a mask or a single value that is not numeric or is larger than it has reason to be."""
+    if dtype.kind not in "biuf":
+        raise InputError(f"expected numbers in {name}, found the type {dtype}")
+    if math.prod(shape) > max_values:
+        raise InputError(f"expected at most {max_values} values in {name}, found the shape {shape}")
+
+
+def check_intensity(name: str, shape: tuple[int, ...], dtype: np.dtype, *, stored_bytes: int) -> None:
+    """Refuse a (frequency, time) array that is past the limits, or far larger than the bytes that hold it."""
+    if len(shape) != 2 or dtype.kind not in "iuf" or dtype.itemsize > 8:
+        raise InputError(f"expected real numbers shaped (frequency, time) in {name}, found {dtype} shaped {shape}")
+    check_shape(*shape)
+    claimed = math.prod(shape) * dtype.itemsize
+    if claimed > max(SMALL_BYTES, MAX_EXPANSION * stored_bytes):
+        raise InputError(f"{name} claims {claimed} bytes, but the file holds only {stored_bytes} for it")
