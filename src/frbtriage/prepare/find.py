@@ -48,10 +48,10 @@ def _halved(series: np.ndarray) -> np.ndarray:
 
 
 def _noise_excess(series: np.ndarray) -> np.ndarray:
-    """By how much each series wanders more than white noise, as far as its length can show."""
+    """By how much each series wanders more than white noise, judged by its lower half, where no burst is."""
     length = series.shape[1]
     ordered = np.sort(series, axis=1)
-    spread = (ordered[:, length * 3 // 4] - ordered[:, length // 4]) / np.float32(1.349)
+    spread = (ordered[:, length // 2 - 1] - ordered[:, length // 12]) / np.float32(1.383)
     return np.maximum(spread * np.float32(1 - 1.5 / length**0.5), 1)
 
 

@@ -29,10 +29,10 @@ def prepare(waterfall: Waterfall, *, refine_dm: bool = True) -> Prepared:
     freq_mhz = channels.freq_mhz
     on = prepared.pixels(prepared.on, refine.N_SAMPLES)
     sweep = prepared.scale * refine.residual_sweep(prepared.window(refine.N_SAMPLES), prepared.weight, freq_mhz, on)
+    if abs(sweep) < 2:  # whole-sample shifts would blur as much as they sharpen
+        return prepared
     delays = sweep * refine.sweep_shape(freq_mhz)
     delays -= delays[prepared.box.channels].mean()  # so that the burst stays where it is
-    if np.abs(delays[prepared.box.channels]).max() < 1:
-        return prepared
     shifts = np.rint(delays).astype(int)
     moved = Channels(shift_channels(channels.data, shifts), shift_channels(channels.valid, shifts), freq_mhz)
     dm_offset = sweep * waterfall.dt_s / float(delay_s(1, freq_mhz[0], freq_mhz[-1]))

@@ -1,0 +1,1 @@
+"""The morphological types, and the classifier that tells them apart."""

@@ -1,0 +1,52 @@
+"""What the default network sees of a prepared burst: one flat vector, made of the parts in `LAYOUT`."""
+
+import numpy as np
+
+from frbtriage.prepare import Prepared
+from frbtriage.prepare.resample import regroup_channels
+
+N_BANDS = 32
+N_PIXELS = 96
+N_FINE = 256
+
+LAYOUT = {
+    "image": N_BANDS * N_PIXELS,  # (band, pixel), in units of the noise
+    "band_weight": N_BANDS,  # 0 where masked: masked channels are not filled in
+    "recorded": N_PIXELS,  # 0 where the window reaches past the data
+    "on_pulse": N_PIXELS,
+    "spectrum": N_FINE,  # fine enough for a sidelobe's fringes
+    "fine_weight": N_FINE,
+    "context": 7,
+}
+INPUT_SIZE = sum(LAYOUT.values())
+_LIMIT = 3e4  # training examples are stored in half precision
+
+
+def encode(prepared: Prepared) -> np.ndarray:
+    """The network's input. It holds no absolute frequency or time, so one network serves every telescope."""
+    window, weight = prepared.window(N_PIXELS), prepared.weight
+    image, band_weight = regroup_channels(window, weight, N_BANDS)
+
+    on_pulse, recorded = np.zeros((2, N_PIXELS), np.float32)
+    on_pulse[prepared.pixels(prepared.on, N_PIXELS)] = 1
+    present = np.flatnonzero(prepared.valid[prepared.box.channels].any(axis=0))
+    if present.size:
+        recorded[prepared.pixels(slice(present[0], present[-1] + 1), N_PIXELS)] = 1
+
+    lit = np.maximum(np.convolve(image @ on_pulse, np.array([1, 2, 3, 2, 1], np.float32), "same"), 0)
+    profile = np.maximum(lit @ image, 0) * on_pulse
+    profile /= max(float(np.linalg.norm(profile)), 1e-6)
+    spectrum, fine_weight = regroup_channels((window @ profile)[:, None], weight, N_FINE)
+
+    freq_mhz, box = prepared.freq_mhz, prepared.box
+    context = (
+        np.log(max(prepared.snr, 2) / 20),
+        np.log(max(box.snr, 2) / 15),
+        np.log(box.width / prepared.scale) - 1,
+        np.log(prepared.scale),
+        np.log(np.clip(np.log(freq_mhz[-1] / freq_mhz[0]), 0.05, 1.8) / 0.5),
+        np.log(max(len(freq_mhz), 16) / 128),
+        np.arcsinh((prepared.shifts[0] - prepared.shifts[-1]) / (4 * prepared.scale)),
+    )
+    parts = (image.ravel(), band_weight, recorded, on_pulse, spectrum[:, 0], fine_weight, context)
+    return np.clip(np.concatenate(parts, dtype=np.float32), -_LIMIT, _LIMIT)

@@ -1,0 +1,136 @@
+"""The bursts that the sky sends: the prior of the `survey` recipe.
+
+The quantiles follow the fits in CHIME/FRB Catalog 2, without the bursts of Catalog 1, and have widened tails. Spectra
+are drawn over the observed band, as exp(slope x + curvature x^2) with x from 0 to 1 in log frequency, and times in
+samples, so that the same prior serves every telescope.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from frbtriage.burst import LIGHT_SPEED_M_MHZ, Burst, Component, Sidelobe
+from frbtriage.dispersion import delay_s
+from frbtriage.simulate.draws import from_quantiles, log_uniform, pick
+from frbtriage.simulate.telescope import Telescope, chime
+
+_CURVATURE = {0: -1500, 0.012: -400, 0.04: -150, 0.11: -75, 0.23: -38, 0.45: -12, 0.6: -5.5, 0.73: -3, 0.87: -1.1}
+_CURVATURE |= {0.94: 0, 0.99: 1.5, 1: 4}
+_PEAK = {0: -0.15, 0.04: 0.02, 0.12: 0.09, 0.27: 0.15, 0.5: 0.26, 0.73: 0.48, 0.88: 0.77, 0.97: 0.9, 1: 1.1}
+_SNR = {0: 8, 0.04: 9.2, 0.12: 11.8, 0.25: 14.7, 0.5: 20.3, 0.75: 33, 0.9: 60, 0.97: 170, 1: 500}
+_MULTI_SNR = {0: 12, 0.04: 16, 0.14: 21, 0.3: 29, 0.55: 40, 0.77: 62, 0.9: 118, 0.98: 250, 1: 700}
+_GAP = {0: 1.5, 0.1: 3, 0.27: 4.6, 0.52: 7.9, 0.77: 13, 0.92: 28, 0.985: 60, 1: 110}
+_COMPONENTS = (2,) * 13 + (3,) * 4 + (4, 4, 5, 6)
+_MIN_COMPONENT_SNR = 5.5
+
+
+def draw_snr(rng: np.random.Generator, *, multi: bool) -> float:
+    """Mostly as detected, with extra bright bursts, since those are the ones that people follow up."""
+    if rng.random() < 0.15:
+        return log_uniform(rng, 15, 900)
+    return from_quantiles(rng, _MULTI_SNR if multi else _SNR)
+
+
+def draw_spectrum(rng: np.random.Generator, *, like_chime: bool, narrower: bool = False) -> tuple[float, float]:
+    """A slope and a curvature. CHIME's bursts favour the bottom of its band; elsewhere no side is favoured."""
+    curvature = min(from_quantiles(rng, _CURVATURE) for _ in range(1 + narrower))
+    peak = from_quantiles(rng, _PEAK) if like_chime else rng.uniform(-0.1, 1.1)
+    tilt = 1.25 * float(np.clip(rng.standard_t(5), -5, 5)) - 0.7 * like_chime
+    return tilt - 2 * curvature * peak, curvature
+
+
+def _component(
+    arrival: float, width: float, fluence: float, spectrum: tuple[float, float], telescope: Telescope
+) -> Component:
+    span = float(np.log(telescope.band_mhz[1] / telescope.band_mhz[0]))
+    return Component(
+        arrival * telescope.dt_s, width * telescope.dt_s, fluence, spectrum[0] / span, spectrum[1] / span**2
+    )
+
+
+def _next_spectrum(rng: np.random.Generator, spectrum: tuple[float, float], fall: float) -> tuple[float, float]:
+    """A spectrum like the last, with its peak lower by about `fall` of its own width."""
+    slope, curvature = spectrum
+    sharpness = np.sqrt(max(-2 * curvature, 9))
+    centre = float(np.clip(slope / (-2 * curvature), 0, 1)) if curvature < -1 else 0.4
+    tilt = slope + 2 * curvature * centre - sharpness * (fall + 0.25 * rng.standard_normal())
+    curvature = curvature * rng.lognormal(0, 0.35) + rng.normal(0, 0.8)
+    return tilt - 2 * curvature * centre, curvature
+
+
+def draw_burst(rng: np.random.Generator, telescope: Telescope, snr: float, *, multi: bool) -> Burst:
+    """A burst that begins at time zero, with one component or several that can be told apart at this S/N."""
+    low, high = telescope.band_mhz
+    like_chime = telescope.band_mhz == chime().band_mhz and rng.random() < 0.85
+    stretch = float(np.clip(chime().dt_s / telescope.dt_s, 0.5, 10)) ** rng.uniform(0.2, 1)
+    spectrum = draw_spectrum(rng, like_chime=like_chime, narrower=multi and rng.random() < 0.6)
+    width = stretch * rng.lognormal(np.log(0.62 + 0.7 * min(abs(spectrum[1]) / 70, 1) + 0.1 * multi), 1.05)
+    width = float(np.clip(width, 0.04, 25))
+
+    scattering = 0.0  # samples, at the middle of the band
+    if rng.random() < 0.6:
+        scattering = min(stretch * rng.lognormal(np.log(0.8 if multi else 1.3), 1.1 if multi else 1.4), 35)
+    parts = [_component(0, width, 1, spectrum, telescope)]
+    if multi:
+        parts += _later_components(rng, telescope, snr, spectrum, width, scattering, stretch)
+
+    sweep = 0.0  # samples across the band
+    if (chance := rng.random()) < 0.7:
+        sweep = rng.normal(0.15, 0.5) * (0.6 + width)
+    if chance < 0.2:
+        sweep = pick(rng, (1, 1, -1)) * log_uniform(rng, 2, 45) * stretch**0.5
+    return Burst(
+        tuple(parts),
+        low,
+        scattering_s=scattering * telescope.dt_s * min(((low + high) / (2 * low)) ** 4, 12),
+        scattering_index=-4.0 if rng.random() < 0.7 else rng.uniform(-4.6, -2.5),
+        dm_error=sweep * telescope.dt_s / float(delay_s(1, low, high)),
+        smearing_s=log_uniform(rng, 0.4, 5) * telescope.dt_s if rng.random() < 0.5 else 0.0,
+    )
+
+
+def _later_components(
+    rng: np.random.Generator,
+    telescope: Telescope,
+    snr: float,
+    spectrum: tuple[float, float],
+    width: float,
+    scattering: float,
+    stretch: float,
+) -> list[Component]:
+    n_later = min(pick(rng, _COMPONENTS), max(int(snr / 8), 2)) - 1
+    fall = rng.uniform(0.3, 2.6) / n_later**0.6 if rng.random() < 0.55 else rng.normal(0, 0.3)
+    faintest = min(1.3 * _MIN_COMPONENT_SNR * n_later**0.5 / snr, 0.7)
+    parts, arrival, last_width = [], 0.0, width
+    for _ in range(n_later):
+        new_width = float(np.clip(width * rng.lognormal(0.15, 0.7), 0.04, 25))
+        closest = max(1.8, rng.uniform(0.7, 1.6) * (last_width + new_width), 0.5 * scattering)
+        arrival += max(from_quantiles(rng, _GAP) * stretch**0.8, closest)
+        brightness = float(np.clip(rng.lognormal(-0.4, 0.75), faintest, 1 / faintest))  # as a ratio of S/N
+        fluence = brightness * ((new_width + 0.4 + scattering / 2) / (width + 0.4 + scattering / 2)) ** 0.5
+        spectrum = _next_spectrum(rng, spectrum, fall)
+        parts.append(_component(arrival, new_width, fluence, spectrum, telescope))
+        last_width = new_width
+    return parts
+
+
+def roughened(rng: np.random.Generator, burst: Burst) -> Burst:
+    """Real pulses are not exactly Gaussian: blend a fainter part, too close to be told apart, into the first."""
+    main = burst.components[0]
+    part = replace(
+        main,
+        arrival_s=main.arrival_s + main.width_s * rng.uniform(-0.8, 1.3),
+        width_s=main.width_s * rng.uniform(0.7, 1.9),
+        fluence=main.fluence * rng.uniform(0.1, 0.6),
+    )
+    return replace(burst, components=(*burst.components, part))
+
+
+def draw_sidelobe(rng: np.random.Generator, telescope: Telescope, n_channels: int) -> Sidelobe:
+    """An angle at which 4 to 25 spikes cross the band, if the channels resolve so many."""
+    assert telescope.sidelobe_spacing_m is not None and telescope.sidelobe_elements is not None
+    low, high = telescope.band_mhz
+    n_spikes = rng.uniform(4, max(min(25, n_channels / 4), 5))
+    sine = n_spikes * LIGHT_SPEED_M_MHZ / (telescope.sidelobe_spacing_m * (high - low))
+    angle_deg = float(np.degrees(np.arcsin(min(sine, 1))))
+    return Sidelobe(angle_deg, telescope.sidelobe_spacing_m, telescope.sidelobe_elements)

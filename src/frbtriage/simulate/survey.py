@@ -1,0 +1,114 @@
+"""The `survey` recipe: the sky's bursts, as real telescopes record them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from frbtriage.burst import Burst
+from frbtriage.dispersion import delay_s
+from frbtriage.morphology.boundaries import shipped_boundaries
+from frbtriage.morphology.types import MULTI_COMPONENT, TYPES
+from frbtriage.simulate import observe, sky
+from frbtriage.simulate.draws import log_uniform, pick
+from frbtriage.simulate.simulation import Simulation, certainly, transformed
+from frbtriage.simulate.telescope import Telescope, chime
+from frbtriage.waterfall import Waterfall
+
+_MAX_SAMPLES = 900
+
+
+def draw_telescope(rng: np.random.Generator) -> Telescope:
+    """CHIME, or any receiver from 100 MHz to 8 GHz with 16 channels or more and 1 us to 10 ms sampling."""
+    if rng.random() < 0.62:
+        return replace(chime(), channels=pick(rng, (32, 64, 64, 128, 128, 200, 256, 256, 256, 256)))
+    ratio = log_uniform(rng, 1.05, 2.2) if rng.random() < 0.92 else rng.uniform(2.2, 5.8)
+    low = log_uniform(rng, 100, 8000 / ratio)
+    dt_s = log_uniform(rng, 5e-5, 2e-3) if rng.random() < 0.8 else log_uniform(rng, 1e-6, 1e-2)
+    return Telescope("random", (low, low * ratio), pick(rng, (16, 24, 32, 48, 64, 96, 128, 168, 256)), dt_s)
+
+
+def _burst_of_type(
+    rng: np.random.Generator, type_name: str, telescope: Telescope, n_channels: int
+) -> tuple[Burst, float]:
+    multi = type_name in MULTI_COMPONENT or (type_name == "VI" and rng.random() < 0.1)
+    snr = sky.draw_snr(rng, multi=multi)
+    wanted = ("I", "II", "IV") if type_name == "VI" else (type_name,)
+    while True:
+        burst = sky.draw_burst(rng, telescope, snr, multi=multi)
+        if TYPES[shipped_boundaries().chances(burst, telescope.band_mhz).argmax()] not in wanted:
+            continue
+        if type_name != "VI":
+            return burst, snr
+        burst = replace(burst, sidelobe=sky.draw_sidelobe(rng, telescope, n_channels))
+        spectrum = burst.spectra(telescope.freq_mhz(n_channels)).sum(axis=0)
+        tall = spectrum > 0.2 * spectrum.max()
+        if np.count_nonzero(np.diff(tall, prepend=False, append=False)) >= 2 * 3:  # fewer spikes make no pattern
+            return burst, max(snr, 11)
+
+
+def place_in_window(rng: np.random.Generator, burst: Burst, freq_mhz: np.ndarray, dt_s: float) -> tuple[Burst, int]:
+    """The burst moved to any place in a window, which is often hardly longer than it, and the window's length."""
+    spectrum = burst.spectra(freq_mhz).sum(axis=0)
+    lit_mhz = freq_mhz[spectrum > 0.3 * spectrum.max()]
+    delays = delay_s(burst.dm_error, lit_mhz[[0, -1]], burst.ref_freq_mhz)
+    tail = burst.scattering_s * (lit_mhz[len(lit_mhz) // 3] / burst.ref_freq_mhz) ** burst.scattering_index
+    start = min(part.arrival_s - 2 * part.width_s for part in burst.components) + delays.min()
+    stop = max(part.arrival_s + 2 * part.width_s for part in burst.components) + delays.max() + 1.5 * tail
+    extent = (stop - start) / dt_s + 1
+    if rng.random() < 0.35:
+        n_samples, place = max(pick(rng, (19, 19, 38)), extent * rng.uniform(1.6, 4)), rng.normal(0.33, 0.1)
+    else:
+        n_samples, place = max(log_uniform(rng, 40, 300), extent * rng.uniform(2, 5)), rng.uniform(0, 1)
+    n_samples = int(min(n_samples, max(_MAX_SAMPLES, 1.5 * extent)))
+    lead = float(np.clip(place, 0.01, 0.99)) * (n_samples - extent) + 0.5
+    return transformed(burst, delay_s=lead * dt_s - start), n_samples
+
+
+def draw_survey(rng: np.random.Generator, type_name: str, telescope: Telescope | None = None) -> Simulation:
+    """One waterfall of the given type, from `telescope` or from one drawn at random."""
+    if telescope is None:
+        telescope = draw_telescope(rng)
+        while type_name == "VI" and (telescope.sidelobe_elements is None or telescope.channels < 64):
+            telescope = draw_telescope(rng)
+    freq_mhz = telescope.freq_mhz(min(telescope.channels, 256))
+    if type_name == "none":
+        n_samples = pick(rng, (19, 38, int(log_uniform(rng, 40, 300)), int(log_uniform(rng, 40, _MAX_SAMPLES))))
+        background = observe.draw_background(rng, telescope, freq_mhz, n_samples, rfi=pick(rng, (1, 1, 2.5)))
+        waterfall = Waterfall(background.noise, freq_mhz, telescope.dt_s)
+        return Simulation(waterfall, None, 0.0, certainly("none"), effects=background.effects)
+
+    burst, snr = _burst_of_type(rng, type_name, telescope, len(freq_mhz))
+    burst, n_samples = place_in_window(rng, burst, freq_mhz, telescope.dt_s)
+    return observe_burst(rng, burst, snr, telescope, freq_mhz, n_samples)
+
+
+def observe_burst(
+    rng: np.random.Generator, burst: Burst, snr: float, telescope: Telescope, freq_mhz: np.ndarray, n_samples: int
+) -> Simulation:
+    """Record a burst at a matched-filter S/N, with everything that spoils real data."""
+    modulation, effects = observe.draw_modulation(rng, telescope, freq_mhz)
+    rough = rng.random() < 0.2
+    data = (sky.roughened(rng, burst) if rough else burst).render(freq_mhz, telescope.dt_s, n_samples)
+    data *= modulation[:, None]
+    spectra = burst.spectra(freq_mhz) * modulation
+    for _ in range(8):  # a component that the mask hides would not have been catalogued
+        background = observe.draw_background(rng, telescope, freq_mhz, n_samples)
+        if np.all(spectra @ (~np.isnan(background.noise[:, 0]) / background.sigma) > 0.3 * spectra.sum(axis=1)):
+            break
+    gain = background.gain_for(data, snr)
+    data *= gain
+    data += background.noise
+    effects += background.effects + ("rough_profile",) * rough
+    if background.effects and rng.random() < 0.1:
+        observe.saturate(rng, data, background.sigma)
+        effects += ("saturation",)
+
+    boundaries = shipped_boundaries()
+    return Simulation(
+        Waterfall(data, freq_mhz, telescope.dt_s),
+        transformed(burst, gain=gain),
+        snr,
+        boundaries.chances(burst, telescope.band_mhz),
+        boundaries.narrow_chance(burst, telescope.band_mhz),
+        effects,
+    )
