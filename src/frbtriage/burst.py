@@ -99,11 +99,14 @@ class Burst:
             shape *= self.sidelobe.response(fine_mhz)
         return (shape * (fluence / shape.mean(axis=(1, 2), keepdims=True))).mean(axis=2)
 
-    def render(self, freq_mhz: np.ndarray, dt_s: float, n_samples: int) -> np.ndarray:
-        """The noise-free dynamic spectrum, shaped (frequency, time), on evenly spaced channels."""
+    def render(self, freq_mhz: np.ndarray, dt_s: float, n_samples: int, shifts: np.ndarray | int = 0) -> np.ndarray:
+        """The noise-free dynamic spectrum, shaped (frequency, time), on evenly spaced channels.
+
+        `shifts` moves each channel earlier by so many samples.
+        """
         data = np.zeros((len(freq_mhz), n_samples), np.float32)
         ratio = freq_mhz / self.ref_freq_mhz
-        delay = delay_s(self.dm_error, freq_mhz, self.ref_freq_mhz) / dt_s
+        delay = delay_s(self.dm_error, freq_mhz, self.ref_freq_mhz) / dt_s - shifts
         tail = self.scattering_s / dt_s * ratio**self.scattering_index
         # A sweep across a channel is a boxcar in time, taken here as the Gaussian of equal variance.
         sweep = delay_s(self.dm_error, freq_mhz, np.inf) * 2 * _channel_width(freq_mhz) / freq_mhz
@@ -144,6 +147,20 @@ def pulse(centre: np.ndarray, sigma: np.ndarray, tail: np.ndarray, n_samples: in
         # Once the Gaussian has passed, the tail only decays. The floor keeps slow subnormal numbers out.
         to_come[:, n_core:] = held[:, -1:] * np.exp(np.maximum((edges[n_core - 1] - edges[n_core:]) / tail, -30))
     return to_come[:, :-1] - to_come[:, 1:]
+
+
+def cumulative_pulse(delay: np.ndarray, sigma: np.ndarray, tail: np.ndarray) -> np.ndarray:
+    """The share of a pulse that has arrived `delay` after its centre, then its derivatives by centre, sigma^2 and tail.
+
+    The four are stacked along a new first axis. They need double precision, since a short tail makes them cancel.
+    """
+    tail = np.maximum(tail, 1e-3 * sigma)
+    lag = delay / sigma
+    held = held_back(lag, sigma / tail)
+    density = held / tail
+    slope = (np.exp(np.maximum(-0.5 * lag * lag, -40)) / (sigma * (2 * np.pi) ** 0.5) - density) / tail
+    # Stretching time, sigma and tail alike changes nothing, which gives the last derivative from the others.
+    return np.array([ndtr(lag) - held, -density, 0.5 * slope, (delay * density + sigma**2 * slope) / -tail])
 
 
 def held_back(lag: np.ndarray, sharpness: np.ndarray) -> np.ndarray:

@@ -1,0 +1,18 @@
+"""The fit of the burst model, and what follows from it. SciPy is loaded only when the fit is first asked for."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from frbtriage.measure.measurement import COLUMNS, FitError, Measurement
+
+if TYPE_CHECKING:
+    from frbtriage.measure.fit import measure
+
+__all__ = ["COLUMNS", "FitError", "Measurement", "measure"]
+_HOMES = {"measure": "fit"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,66 @@
+"""From a prepared burst to its measurement."""
+
+import numpy as np
+
+from frbtriage.measure import model
+from frbtriage.measure.grid import band_limits_mhz, make_bands
+from frbtriage.measure.measurement import FitError, Measurement
+from frbtriage.measure.quantities import fitted_burst, quantities
+from frbtriage.measure.search import MAX_COMPONENTS, find_components
+from frbtriage.measure.solve import Fit
+from frbtriage.measure.uncertainty import estimate
+from frbtriage.prepare import Prepared
+
+_MIN_BANDS = 3
+_MIN_SNR = 5.0
+_POOR_SHARE = 0.1  # of the burst's power, left in the residual
+
+
+def _goodness(fit: Fit) -> tuple[float, float]:
+    """The chi-square of the pixels that hold the burst, with scintillation allowed for, and its degrees of freedom."""
+    image = fit.model.images.sum(axis=0)
+    lit = image > 0.03 * image.max()
+    lit[:, 1:] |= lit[:, :-1]
+    lit[:, :-1] |= lit[:, 1:]
+    lit &= fit.pixels.response > 0
+    freed = len(fit.params) - 2 + float((fit.leeway / (1 + fit.leeway)) @ lit.any(axis=1))
+    return float((fit.residual[lit] ** 2).sum()), max(np.count_nonzero(lit) - freed, 1.0)
+
+
+def _measure(prepared: Prepared, dm: float | None) -> Measurement:
+    bands = make_bands(prepared)
+    if len(bands.sums) < _MIN_BANDS:
+        raise FitError(f"fewer than {_MIN_BANDS} sub-bands are unmasked")
+    fit, richest = find_components(bands, prepared)
+    chi2, freedom = _goodness(fit)
+    final = estimate(fit, misfit=max(chi2 - freedom - 2 * (2 * freedom) ** 0.5, 0))
+    if not final.fit.snr >= _MIN_SNR:
+        raise FitError(f"the best fit has an S/N of {final.fit.snr:.1f}, below {_MIN_SNR:g}")
+
+    values, components = quantities(final, prepared)
+    chi2, freedom = _goodness(final.fit)
+    values.update(dm=None if dm is None else dm + values["dm_offset"], reduced_chi2=chi2 / freedom)
+    if not np.isfinite([value for value in values.values() if value is not None]).all():
+        raise FitError("the fit did not converge")
+    conditions = {
+        "poor_fit": chi2 - freedom > 5 * (2 * freedom) ** 0.5 + _POOR_SHARE * final.fit.snr**2,
+        "many_components": len(model.parts(richest.params)) == MAX_COMPONENTS,
+    }
+    return Measurement(
+        burst=fitted_burst(final, prepared),
+        values=values,
+        components=components,
+        flags=tuple(flag for flag, raised in conditions.items() if raised),
+        band_mhz=band_limits_mhz(prepared.freq_mhz),
+        snr=final.fit.snr,
+        modulation=final.modulation**0.5,
+    )
+
+
+def measure(prepared: Prepared, *, dm: float | None = None) -> Measurement:
+    """Fit the burst model. `dm` is the waterfall's own DM, where known. Raises FitError when there is no fit."""
+    try:
+        with np.errstate(all="ignore"):  # a wild trial step may overflow; its cost is then not a number, and it loses
+            return _measure(prepared, dm)
+    except np.linalg.LinAlgError as error:
+        raise FitError("the data do not constrain the model") from error

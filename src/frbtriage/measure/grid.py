@@ -1,0 +1,163 @@
+"""The data binned no finer than the burst needs: a few dozen sub-bands, and pixels that widen away from the pulses."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from frbtriage.dispersion import delay_s
+from frbtriage.prepare import Prepared
+
+_BANDS = 20  # spread over the whole band
+_BOX_BANDS = 12  # added where the burst is brightest
+_NODES = 128  # the fewest frequencies at which a spectrum is integrated
+
+
+@dataclass(frozen=True, eq=False)
+class Bands:
+    """Sub-bands at the original sampling, around the burst. Times are in samples from `first`.
+
+    Attributes:
+        sums, power: Shaped (band, time): the weighted sum of the channels, and its variance.
+        on: The samples that hold the burst, as far as the preparation could tell.
+        edges: The first channel of each band.
+        pivot_mhz: The burst's own frequency, to which the fit refers times so that they are nearly independent.
+        dm_per_sweep: The DM that delays the bottom of the band by one sample against the top.
+        position: For each node of the spectrum, ln(freq / pivot) over the band's span in log frequency.
+        averages: Shaped (node, band): takes a spectrum to its weighted mean in each band.
+        log_ratio: Each band's ln(freq / pivot).
+        slope, offset: A band's delay is `offset + sweep * slope`, where the sweep is on top of the preparation's.
+        spread: The variance of that delay within the band, as coefficients of 1, sweep and sweep^2.
+    """
+
+    sums: np.ndarray
+    power: np.ndarray
+    first: int
+    on: slice
+    edges: np.ndarray
+    pivot_mhz: float
+    dm_per_sweep: float
+    log_span: float
+    position: np.ndarray
+    averages: np.ndarray
+    log_ratio: np.ndarray
+    slope: np.ndarray
+    offset: np.ndarray
+    spread: np.ndarray
+
+    @property
+    def n_samples(self) -> int:
+        return self.sums.shape[1]
+
+
+def band_limits_mhz(freq_mhz: np.ndarray) -> tuple[float, float]:
+    half = (freq_mhz[-1] - freq_mhz[0]) / (len(freq_mhz) - 1) / 2
+    return float(max(freq_mhz[0] - half, freq_mhz[0] / 2)), float(freq_mhz[-1] + half)
+
+
+def _members(prepared: Prepared) -> np.ndarray:
+    """Which channels make each band. Bands are even in log frequency, but narrower on the burst; none is empty."""
+    density = 1 / prepared.freq_mhz
+    density *= _BANDS * (1.5 if prepared.snr > 100 else 1) / density.sum()
+    lit = prepared.box.channels
+    density[lit] += _BOX_BANDS / (lit.stop - lit.start)
+    band = np.cumsum(np.minimum(density, 1)).astype(int)
+    live = prepared.weight > 0
+    return (band == np.unique(band[live])[:, None]) & live
+
+
+def _noise_levels(sums: np.ndarray, power: np.ndarray, off: np.ndarray, length: int) -> np.ndarray:
+    """Each band's variance over `length` samples, against white noise. Chance departures are left out."""
+    length = max(min(length, np.count_nonzero(off) // 12), 1)
+    kept = np.flatnonzero(off)
+    kept = kept[: len(kept) // length * length]
+    blocks, variance = (part[:, kept].reshape(len(sums), -1, length).sum(axis=2) for part in (sums, power))
+    count = np.count_nonzero(variance, axis=1) - 1
+    known = count >= 5
+    if not known.any():
+        return np.ones(len(sums))
+    count = np.maximum(count, 1)
+    blocks -= variance * (blocks.sum(axis=1) / np.maximum(variance.sum(axis=1), 1e-9))[:, None]
+    level = (blocks**2 / np.maximum(variance, 1e-9)).sum(axis=1) / count
+    typical = float(np.sort((level / (1 - 2 / (9 * count)) ** 3)[known])[np.count_nonzero(known) // 2])
+    typical = typical if typical > 1 + 2 / count[known].sum() ** 0.5 else 1.0
+    return np.where(known & (level > typical * (1 + 2.5 * np.sqrt(2 / count))), level, typical)
+
+
+def make_bands(prepared: Prepared) -> Bands:
+    """Bin the channels, keeping account of the whole-sample shifts by which the preparation moved each one."""
+    freq_mhz, on, box = prepared.freq_mhz, prepared.on, prepared.box
+    reach = max(100, 3 * (on.stop - on.start))
+    window = slice(max(on.start - reach, 0), on.stop + reach)
+    on = slice(on.start - window.start, on.stop - window.start)
+    members = _members(prepared)
+    weights = members * prepared.weight
+    sums = (weights @ prepared.data[:, window]).astype(float)
+    power = (weights**2 @ prepared.valid[:, window].astype(np.float32)).astype(float)
+    off = np.ones(sums.shape[1], bool)
+    off[max(on.start - box.width // 2 - 1, 0) : on.stop + box.width + 1] = False
+    level = _noise_levels(sums, power, off, box.width)[:, None]
+
+    low_mhz, high_mhz = band_limits_mhz(freq_mhz)
+    channel_mhz = freq_mhz[1] - freq_mhz[0]
+    fluence = np.maximum(prepared.data[box.channels, box.start : box.start + box.width].sum(axis=1), 1e-9) ** 2
+    pivot_mhz = float(fluence @ freq_mhz[box.channels] / fluence.sum())
+    dm_per_sweep = prepared.dt_s / float(delay_s(1, freq_mhz[0], freq_mhz[-1]))
+    slope = delay_s(dm_per_sweep, freq_mhz, pivot_mhz) / prepared.dt_s
+    removed = prepared.dm_offset / dm_per_sweep
+    offset = removed * slope - prepared.shifts
+    # Each channel keeps the whole sweep across it, since channels were shifted as a whole.
+    inside = (np.gradient(slope) ** 2 / 12) * np.array([removed**2, 2 * removed, 1])[:, None]
+
+    share = weights.astype(float) ** 2
+    share = (share / share.sum(axis=1, keepdims=True)).T
+    mean_slope, mean_offset = slope @ share, offset @ share
+    moments = (np.array([offset**2, 2 * offset * slope, slope**2]) + inside) @ share
+    steps = -(-_NODES // len(freq_mhz))
+    nodes_mhz = (freq_mhz[:, None] + channel_mhz * ((np.arange(steps) + 0.5) / steps - 0.5)).ravel()
+    log_span = float(np.log(high_mhz / low_mhz))
+    return Bands(
+        sums=sums / level,
+        power=power / level,
+        first=window.start,
+        on=on,
+        edges=members.argmax(axis=1),
+        pivot_mhz=pivot_mhz,
+        dm_per_sweep=dm_per_sweep,
+        log_span=log_span,
+        position=np.log(np.maximum(nodes_mhz, low_mhz) / pivot_mhz) / log_span,
+        averages=np.repeat(share / steps, steps, axis=0),
+        log_ratio=np.log(freq_mhz / pivot_mhz) @ share,
+        slope=mean_slope,
+        offset=mean_offset,
+        spread=moments - np.array([mean_offset**2, 2 * mean_offset * mean_slope, mean_slope**2]),
+    )
+
+
+class Pixels:
+    """The bands summed between `edges` in time, with unit noise and each band's baseline taken out.
+
+    Attributes:
+        data: Shaped (band, pixel).
+        response: What a unit of fluence in a pixel adds to `data`.
+        flat: For each band, the unit vector along which a change of baseline moves `data`.
+    """
+
+    def __init__(self, bands: Bands, edges: np.ndarray) -> None:
+        self.bands, self.edges = bands, edges.astype(float)
+        sums, power = (np.add.reduceat(part, edges[:-1], axis=1) for part in (bands.sums, bands.power))
+        noise = np.sqrt(power)
+        self.response = noise / np.diff(edges)
+        self.flat = noise / np.sqrt(np.maximum(power.sum(axis=1, keepdims=True), 1e-30))
+        self.data = self.without_baseline(sums / np.maximum(noise, 1e-15))
+
+    def without_baseline(self, image: np.ndarray) -> np.ndarray:
+        return image - self.flat * np.vecdot(image, self.flat)[..., None]
+
+
+def pixels_around(bands: Bands, starts: np.ndarray, stops: np.ndarray, widths: np.ndarray) -> Pixels:
+    """Pixels that resolve pulses of sigma `widths` between `starts` and `stops`, and grow with distance from them."""
+    sample = np.arange(bands.n_samples) + 0.5
+    distance = np.maximum(starts[:, None] - sample, sample - stops[:, None])
+    size = np.maximum(np.maximum(0.3 * distance, 0.55 * widths[:, None]).min(axis=0), 1)
+    pixel = np.cumsum(1 / size).astype(int)
+    return Pixels(bands, np.flatnonzero(np.diff(pixel, prepend=-1, append=-1)))

@@ -1,0 +1,61 @@
+"""What the fit returns."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from frbtriage.prepare import Prepared
+
+if TYPE_CHECKING:
+    from frbtriage.burst import Burst
+
+COLUMNS = (
+    "n_components",
+    *("dm", "dm_err", "dm_offset"),
+    *("width_ms", "width_ms_err", "width_is_limit"),
+    *("scattering_ms", "scattering_ms_err", "scattering_is_limit", "scattering_freq_mhz"),
+    *("peak_freq_mhz", "peak_freq_mhz_err", "low_freq_mhz", "low_freq_mhz_err", "high_freq_mhz", "high_freq_mhz_err"),
+    *("drift_mhz_per_ms", "drift_mhz_per_ms_err"),
+    *("arrival_s", "arrival_s_err"),
+    "reduced_chi2",
+)
+
+
+class FitError(RuntimeError):
+    """The burst model could not be fitted. The message says why."""
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """A fitted burst.
+
+    Attributes:
+        burst: The best fit, in the units of the prepared data, with times counted from its first sample. Its
+            `dm_error` is relative to the waterfall's DM, and its reference frequency is the bottom of the band.
+        values: One value for each of `COLUMNS`, or None where there is none.
+        components: Each component's values, in order of arrival.
+        flags: `poor_fit` when the model leaves much of the burst unexplained, `many_components` when the search
+            stopped at its limit.
+        band_mhz: The outer edges of the band.
+        snr: The matched-filter S/N of the fitted model.
+        modulation: The rms of the spectrum about the smooth model, over its mean, with the noise taken out.
+    """
+
+    burst: "Burst"
+    values: dict[str, Any]
+    components: tuple[dict[str, Any], ...]
+    flags: tuple[str, ...]
+    band_mhz: tuple[float, float]
+    snr: float
+    modulation: float
+
+    def columns(self) -> dict[str, Any]:
+        """The fit's part of a row."""
+        return {name: self.values[name] for name in COLUMNS}
+
+    def model(self, prepared: Prepared) -> np.ndarray:
+        """The smooth model on the grid of `prepared.data`, weighted and masked as the data are."""
+        return self.burst.render(prepared.freq_mhz, prepared.dt_s, prepared.data.shape[1], prepared.shifts) * (
+            prepared.weight[:, None] * prepared.valid
+        )

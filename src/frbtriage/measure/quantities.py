@@ -1,0 +1,156 @@
+"""From the fit's parameters to the quantities of the CHIME/FRB catalogues, with errors."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from frbtriage.burst import Burst, Component
+from frbtriage.dispersion import delay_s
+from frbtriage.measure import model
+from frbtriage.measure.grid import band_limits_mhz
+from frbtriage.measure.model import ARRIVAL, CURVATURE, FLUENCE, SMEAR, SWEEP, TAIL, TAIL_INDEX, TILT, VARIANCE
+from frbtriage.measure.uncertainty import Estimate
+from frbtriage.prepare import Prepared
+
+_DRAWS = 128
+_TENTH = np.log(10)
+
+
+@lru_cache(maxsize=16)
+def _unit_draws(size: int) -> np.ndarray:
+    """Zeros, then fixed normal draws whose mean and covariance are exact."""
+    half = np.linalg.qr(np.random.default_rng(0).standard_normal((_DRAWS, size)))[0] * _DRAWS**0.5
+    return np.vstack([np.zeros(size), half, -half])
+
+
+def _draws(estimate: Estimate) -> np.ndarray:
+    """The best parameters, then a cloud about them, which carries errors through limits and band edges."""
+    error = np.sqrt(np.abs(estimate.covariance.diagonal())) + 1e-15
+    values, vectors = np.linalg.eigh(estimate.covariance / error / error[:, None])
+    return estimate.fit.params + _unit_draws(len(error)) @ (vectors * np.sqrt(np.maximum(values, 0))).T * error
+
+
+def spectrum_landmarks(tilt: np.ndarray, curvature: np.ndarray, low: float, high: float) -> np.ndarray:
+    """Where exp(tilt x + curvature x^2) rises to a tenth of its peak, peaks and falls to a tenth, within low to high."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        brighter_end = np.where(tilt + curvature * (low + high) > 0, high, low)
+        peak = np.where(curvature < 0, np.clip(-tilt / (2 * curvature), low, high), brighter_end)
+        slope = tilt + 2 * curvature * peak
+        reach = 2 * _TENTH / (np.abs(slope) + np.sqrt(slope**2 - 4 * curvature * _TENTH))
+    other_end = low + high - peak
+    rises_again = (other_end - peak) * (tilt + curvature * (other_end + peak)) > -_TENTH
+    reach = np.where(np.isnan(reach) | ((curvature > 0) & rises_again), np.inf, reach)
+    return np.array([np.maximum(peak - reach, low), peak, np.minimum(peak + reach, high)])
+
+
+def _with_errors(**draws: np.ndarray) -> dict[str, Any]:
+    values = np.array(list(draws.values()))
+    ordered = np.sort(values[:, 1:], axis=1)
+    lower, upper = ordered[:, round(0.159 * 2 * _DRAWS)], ordered[:, -1 - round(0.159 * 2 * _DRAWS)]
+    # Against a band edge the cloud is one-sided, and half its range would understate the error.
+    best = values[:, 0]
+    one_sided = (lower == ordered[:, 0]) | (upper == ordered[:, -1])
+    errors = np.where(one_sided, np.maximum(upper - best, best - lower), (upper - lower) / 2)
+    return {
+        key: number
+        for name, value, error in zip(draws, best.tolist(), errors.tolist(), strict=True)
+        for key, number in ((name, value), (f"{name}_err", error))
+    }
+
+
+def _limited(values: dict[str, Any], name: str, limit: float | None) -> dict[str, Any]:
+    values[f"{name}_is_limit"] = limit is not None
+    if limit is not None:
+        values.update({f"{name}_ms": float(limit), f"{name}_ms_err": None})
+    return values
+
+
+def _width_limit(width_ms: np.ndarray, dt_ms: float) -> float | None:
+    """The 2-sigma upper limit, unless the width stands out from zero."""
+    ordered = np.sort(width_ms[1:])
+    resolved = ordered[round(0.05 * len(ordered))] > 0.02 * dt_ms and width_ms[0] > 0.15 * dt_ms
+    return None if resolved else float(max(ordered[round(0.977 * len(ordered))], 0.2 * dt_ms))
+
+
+def quantities(estimate: Estimate, prepared: Prepared) -> tuple[dict[str, Any], tuple[dict[str, Any], ...]]:
+    """The values of the whole burst, and of each component in order of arrival."""
+    bands, draws, dt_ms = estimate.fit.pixels.bands, _draws(estimate), 1e3 * prepared.dt_s
+    order = model.parts(draws[0])[:, ARRIVAL].argsort()
+    own = model.parts(draws)[:, order].T  # (parameter, component, draw)
+    band_mhz = np.array(band_limits_mhz(prepared.freq_mhz))
+    ends = np.log(band_mhz / bands.pivot_mhz) / bands.log_span
+    low, peak, high = bands.pivot_mhz * np.exp(bands.log_span * spectrum_landmarks(own[TILT], own[CURVATURE], *ends))
+    dm_offset = prepared.dm_offset + draws[:, SWEEP] * bands.dm_per_sweep
+    to_top_s = dm_offset * delay_s(1, prepared.freq_mhz[-1], bands.pivot_mhz)
+    arrival_s = prepared.start_s + (bands.first + own[ARRIVAL]) * prepared.dt_s + to_top_s
+    width_ms = np.sqrt(np.maximum(own[VARIANCE], 0)) * dt_ms
+    running = own[CURVATURE] / bands.log_span**2
+    index = own[TILT] / bands.log_span + 2 * running * np.log(band_mhz[0] / bands.pivot_mhz)
+    snr = np.sqrt(estimate.fit.component_power.sum(axis=1))[order]
+
+    components = tuple(
+        _limited(
+            {"snr": float(snr[part])}
+            | _with_errors(
+                arrival_s=arrival_s[part],
+                width_ms=width_ms[part],
+                peak_freq_mhz=peak[part],
+                low_freq_mhz=low[part],
+                high_freq_mhz=high[part],
+                spectral_index=index[part],
+                spectral_running=running[part],
+            ),
+            "width",
+            _width_limit(width_ms[part], dt_ms),
+        )
+        for part in range(len(order))
+    )
+
+    centre_mhz = float(band_mhz.mean())
+    to_centre = (centre_mhz / bands.pivot_mhz) ** np.clip(draws[:, TAIL_INDEX], -6, -1) * dt_ms
+    whole = {
+        "dm_offset": dm_offset,
+        "width_ms": width_ms.mean(axis=0),
+        "scattering_ms": draws[:, TAIL] * to_centre,
+        "peak_freq_mhz": peak.mean(axis=0),
+        "low_freq_mhz": low.min(axis=0),
+        "high_freq_mhz": high.max(axis=0),
+        "arrival_s": arrival_s[0],
+    }
+    if len(order) > 1:
+        time_ms = (own[ARRIVAL] - own[ARRIVAL].mean(axis=0)) * dt_ms
+        whole["drift_mhz_per_ms"] = (time_ms * peak).sum(axis=0) / np.maximum((time_ms**2).sum(axis=0), 1e-30)
+    values: dict[str, Any] = {"drift_mhz_per_ms": None, "drift_mhz_per_ms_err": None} | _with_errors(**whole)
+    values.update(n_components=len(order), scattering_freq_mhz=centre_mhz, dm_err=values.pop("dm_offset_err"))
+    unresolved = all(part["width_is_limit"] for part in components)
+    _limited(values, "width", np.mean([part["width_ms"] for part in components]) if unresolved else None)
+    _limited(values, "scattering", None if estimate.tail_limit is None else estimate.tail_limit * to_centre[0])
+    return values, components
+
+
+def fitted_burst(estimate: Estimate, prepared: Prepared) -> Burst:
+    """The best fit as the simulator would describe it."""
+    bands, params, dt_s = estimate.fit.pixels.bands, estimate.fit.params, prepared.dt_s
+    ref_mhz = band_limits_mhz(prepared.freq_mhz)[0]
+    ratio = ref_mhz / bands.pivot_mhz
+    dm_error = float(prepared.dm_offset + params[SWEEP] * bands.dm_per_sweep)
+    own = model.parts(params)
+    running = own[:, CURVATURE] / bands.log_span**2
+    rows = np.column_stack(
+        [
+            (bands.first + own[:, ARRIVAL]) * dt_s + delay_s(dm_error, ref_mhz, bands.pivot_mhz),
+            np.sqrt(own[:, VARIANCE]) * dt_s,
+            own[:, FLUENCE] * model.node_spectra(bands, params).mean(axis=1),
+            own[:, TILT] / bands.log_span + 2 * running * np.log(ratio),
+            running,
+        ]
+    )
+    return Burst(
+        tuple(Component(*row) for row in sorted(rows.tolist())),
+        ref_mhz,
+        scattering_s=float(params[TAIL] * dt_s * ratio ** params[TAIL_INDEX]),
+        scattering_index=float(params[TAIL_INDEX]),
+        dm_error=dm_error,
+        smearing_s=float(np.sqrt(12 * max(params[SMEAR], 0)) * dt_s / ratio**3),
+    )

@@ -1,0 +1,167 @@
+"""Least squares for a given number of components, allowing for scintillation.
+
+Each band's brightness may depart from the smooth spectrum, by a factor that all components share. That factor and the
+band's baseline are solved for exactly at every step, so they cost no parameters.
+"""
+
+from functools import cached_property
+
+import numpy as np
+
+from frbtriage.measure import model
+from frbtriage.measure.grid import Bands, Pixels, pixels_around
+from frbtriage.measure.model import ARRIVAL, CURVATURE, FLUENCE, N_SHARED, SMEAR, SWEEP, TAIL, TAIL_INDEX, VARIANCE
+
+MIN_VARIANCE = 0.08**2
+_MAX_CURVATURE = 6.0
+
+
+def _prior(params: np.ndarray, bands: Bands) -> tuple[np.ndarray, np.ndarray]:
+    """Residuals and their derivatives. They hold what the data leave free, and give way where the data insist."""
+    centre, scale = np.zeros(len(params)), np.full(len(params), np.inf)
+    centre[TAIL_INDEX] = -4
+    scale[:N_SHARED] = 30 + bands.on.stop - bands.on.start, np.inf, 0.2, 0.06
+    model.parts(scale)[:, model.TILT], model.parts(scale)[:, CURVATURE] = 300, 1000
+    departure = (params - centre) / scale
+    return np.arcsinh(departure), 1 / (scale * np.sqrt(1 + departure**2))
+
+
+class Fit:
+    """A model set against the data.
+
+    Attributes:
+        leeway: The variance of each band's brightness about the model, in units of the noise.
+        expected, found, taken: Each band's S/N by the smooth model, by the data, and as the fit takes it.
+        shape_chi2: The misfit that is left when every band is given the brightness found in it.
+        cost: What is minimised.
+    """
+
+    def __init__(self, pixels: Pixels, params: np.ndarray, leeway: np.ndarray | None = None) -> None:
+        self.pixels, self.params, self.model = pixels, params, model.Model(pixels, params)
+        image = pixels.without_baseline(self.model.images.sum(axis=0))
+        self.expected = np.sqrt(np.vecdot(image, image)) + 1e-12
+        self.direction = image / self.expected[:, None]
+        self.found = np.vecdot(pixels.data, self.direction)
+        self.leeway = self.ample_leeway() if leeway is None else leeway
+        excess = (self.found - self.expected) / (1 + self.leeway)
+        self.taken = self.found - excess
+        self.shape_chi2 = float(np.vdot(pixels.data, pixels.data) - self.found @ self.found)
+        self._prior = _prior(params, pixels.bands)
+        self.chi2 = self.shape_chi2 + float(excess @ (self.found - self.expected))
+        self.cost = self.chi2 + float(self._prior[0] @ self._prior[0])
+
+    def ample_leeway(self) -> np.ndarray:
+        """Enough for full scintillation, so that no spectrum, however ragged, calls for another component."""
+        return 0.5 * np.maximum(self.expected**2, np.maximum(self.found, 0) ** 2 - 6)
+
+    @property
+    def residual(self) -> np.ndarray:
+        return self.pixels.data - self.taken[:, None] * self.direction
+
+    @property
+    def snr(self) -> float:
+        return float(np.sqrt(self.taken @ self.taken))
+
+    @cached_property
+    def component_power(self) -> np.ndarray:
+        """The squared S/N of each component in each band, by the smooth model."""
+        return np.vecdot(self.model.images, self.model.images)
+
+    @cached_property
+    def derivatives(self) -> tuple[np.ndarray, np.ndarray]:
+        """How the parameters change the pulse's shape in every pixel, and each band's brightness."""
+        jacobian = self.pixels.without_baseline(self.model.jacobian())
+        brightness = np.vecdot(jacobian, self.direction)
+        jacobian -= brightness[..., None] * self.direction
+        jacobian *= np.clip(self.taken / self.expected, -1e4, 1e4)[:, None]
+        return jacobian.reshape(len(jacobian), -1), brightness
+
+    @cached_property
+    def normal_equations(self) -> tuple[np.ndarray, np.ndarray]:
+        shape, brightness = self.derivatives
+        pull, stiffness = self._prior
+        weighted = brightness / (1 + self.leeway)
+        matrix = shape @ shape.T + weighted @ brightness.T + np.diag(stiffness**2)
+        return matrix, shape @ self.pixels.data.ravel() + weighted @ (self.found - self.expected) - pull * stiffness
+
+
+def pixels_for(bands: Bands, params: np.ndarray) -> Pixels:
+    """The coarsest pixels that resolve every component where it is bright."""
+    centre, sigma, tail = model.timing(bands, params)
+    spectra = model.node_spectra(bands, params) @ bands.averages
+    lit = spectra > 0.1 * spectra.max(axis=1, keepdims=True)
+    return pixels_around(
+        bands,
+        (centre - sigma).min(axis=1, where=lit, initial=np.inf),
+        (centre + sigma).max(axis=1, where=lit, initial=-np.inf),
+        (sigma + 0.1 * tail).min(axis=1, where=lit, initial=np.inf),
+    )
+
+
+def _step_limits(params: np.ndarray, bands: Bands, scattered: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The range of each parameter's next value: within its bounds, and near enough for the derivatives to hold."""
+    low, high = np.full(len(params), -np.inf), np.full(len(params), np.inf)
+    own, own_low, own_high = model.parts(params), model.parts(low), model.parts(high)
+    variance, n_samples = own[:, VARIANCE], bands.n_samples
+    reach = 1.5 * np.sqrt(variance) + 0.5 * params[TAIL] + 0.4
+    own_low[:, FLUENCE] = 0.2 * own[:, FLUENCE]
+    own_low[:, ARRIVAL], own_high[:, ARRIVAL] = own[:, ARRIVAL] - reach, own[:, ARRIVAL] + reach
+    own_low[:, VARIANCE] = np.maximum(0.25 * variance, MIN_VARIANCE)
+    own_high[:, VARIANCE] = np.minimum(4 * variance + 0.1, n_samples**2)
+    own_low[:, CURVATURE] = np.maximum(3 * np.minimum(own[:, CURVATURE], 0) - 15, -0.1 * len(bands.position) ** 2)
+    own_high[:, CURVATURE] = np.minimum(0.3 * own[:, CURVATURE] + 5, _MAX_CURVATURE)
+    low[TAIL], high[TAIL] = 0.3 * params[TAIL], min(2 * params[TAIL] + 0.3 * reach.min(), 2 * n_samples) * scattered
+    low[TAIL_INDEX], high[TAIL_INDEX], low[SMEAR] = -6, -1, 0
+    return low, high
+
+
+def _bounded_step(matrix: np.ndarray, gradient: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """Solve for the step, and again for the rest of it once some parameters are held at their limits."""
+    step, held, diagonal = np.linalg.solve(matrix, gradient), np.zeros(len(low), bool), matrix.diagonal()
+    for _ in range(3):
+        inside = np.minimum(np.maximum(step, low), high)
+        crossed = (inside != step) & ~held
+        if not crossed.any():
+            return inside
+        held |= crossed
+        grip = 1e9 * diagonal * held
+        step = np.linalg.solve(matrix + np.diag(grip), gradient + grip * inside)
+    return np.minimum(np.maximum(step, low), high)
+
+
+def minimise(fit: Fit, *, tolerance: float, scattered: bool = True, goal: float = np.inf, max_steps: int = 30) -> Fit:
+    """Levenberg-Marquardt. It gives up early when the cost is clearly not going to fall below `goal`."""
+    damping = 1e-3
+    for count in range(max_steps):
+        matrix, gradient = fit.normal_equations
+        low, high = _step_limits(fit.params, fit.pixels.bands, scattered)
+        damped = matrix + np.diag(damping * matrix.diagonal() + 1e-12)
+        step = _bounded_step(damped, gradient, low - fit.params, high - fit.params)
+        promised = step @ (2 * gradient - matrix @ step)
+        if 0 <= promised < tolerance and (damping <= 1e-3 or promised < 0.1 * tolerance):
+            break
+        if count >= 3 and promised > 0 and fit.cost - 8 * promised > goal:
+            break
+        trial = Fit(fit.pixels, fit.params + step, fit.leeway) if promised > 0 else fit
+        gained = fit.cost - trial.cost
+        if gained > 0:
+            fit, damping = trial, damping * (0.1 if gained > 0.5 * promised else 2)
+            if gained < 0.5 * tolerance:
+                break
+        else:
+            damping = max(10 * damping, 1e-2)
+    return fit
+
+
+def settle(bands: Bands, params: np.ndarray, *, tolerance: float = 1.0) -> Fit:
+    """Minimise with ample leeway, on new pixels if the pulses have outgrown or left the old ones."""
+    fit = Fit(pixels_for(bands, params), params)
+    for _ in range(3):
+        start, fit = fit, minimise(fit, tolerance=tolerance * (1 + 1e-4 * fit.snr**2))
+        before, after = model.parts(start.params), model.parts(fit.params)
+        width = np.sqrt(after[:, VARIANCE]) + 0.1 * fit.params[TAIL] + 1
+        moved = np.abs(after[:, ARRIVAL] - before[:, ARRIVAL]) + 0.3 * abs(fit.params[SWEEP] - start.params[SWEEP])
+        fit = Fit(pixels_for(bands, fit.params), fit.params)
+        if np.all((moved < 2 * width) & (np.sqrt(before[:, VARIANCE]) < 1.6 * width)):
+            break
+    return fit

@@ -1,0 +1,92 @@
+"""The last polish of the fit, and the covariance of its parameters."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from frbtriage.measure import model
+from frbtriage.measure.model import ARRIVAL, SMEAR, TAIL, VARIANCE
+from frbtriage.measure.solve import Fit, minimise
+
+_SCATTERING_CHI2 = 7.0  # what a scattering tail must explain to count as measured
+_SHARPEST = 0.25**2  # a pulse narrower than this hides inside a sample, where derivatives say nothing
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """The final fit. `tail_limit` is the upper limit on the scattering time, or None where it was measured."""
+
+    fit: Fit
+    covariance: np.ndarray
+    modulation: float
+    tail_limit: float | None
+
+
+def _modulation(fit: Fit) -> float:
+    """The variance of the bands' brightness about the smooth spectrum, over its square."""
+    power, excess = fit.expected**2, (fit.found - fit.expected) ** 2 - 1
+    weight = power / (1 + 0.2 * power + 0.02 * power.max()) ** 2
+    n_bands = (weight @ power) ** 2 / ((weight * power) ** 2).sum()
+    return float(np.clip((weight @ excess) / (weight @ power) * n_bands / max(n_bands - 3, 0.4 * n_bands), 0, 3))
+
+
+def _covariance(fit: Fit, modulation: float) -> np.ndarray:
+    """The sandwich estimate, which holds although the fit does not weigh the bands by their true scatter."""
+    params = fit.params.copy()
+    variance = model.parts(params)[:, VARIANCE]
+    if variance.min() + params[SMEAR] < _SHARPEST:
+        np.maximum(variance, _SHARPEST - params[SMEAR], out=variance)
+        fit = Fit(fit.pixels, params, fit.leeway)
+    matrix, brightness = fit.normal_equations[0], fit.derivatives[1] / (1 + fit.leeway)
+    scatter = modulation * fit.expected**2
+    departure = (fit.found - fit.expected) / np.sqrt(1 + scatter)
+    alike = float(np.clip(departure[1:] @ departure[:-1] / (departure @ departure + 1e-9) + 0.1, 0, 0.7))
+    filling = matrix + (brightness * (scatter * (1 + alike) / (1 - alike) - fit.leeway)) @ brightness.T
+    inverse = _inverse(matrix)
+    return inverse @ filling @ inverse
+
+
+def _inverse(matrix: np.ndarray) -> np.ndarray:
+    unit = 1 / np.sqrt(matrix.diagonal() + 1e-12)
+    return np.linalg.inv(matrix * unit * unit[:, None] + 1e-9 * np.eye(len(unit))) * unit * unit[:, None]
+
+
+def _unscattered(fit: Fit) -> Fit:
+    params = fit.params.copy()
+    own = model.parts(params)
+    own[:, ARRIVAL] += 0.8 * params[TAIL]
+    own[:, VARIANCE] += 0.5 * params[TAIL] ** 2
+    params[TAIL] = 0
+    return Fit(fit.pixels, params, fit.leeway)
+
+
+def estimate(fit: Fit, misfit: float) -> Estimate:
+    """Polish `fit`, with a scattering tail only if it is needed. `misfit` is the chi-square of unmodelled shape."""
+    modulation = _modulation(fit)
+    # Lit bands weigh nearly alike, as in the catalogues' fits. By their true scatter, the wings would set the spectrum.
+    power = np.maximum(fit.expected**2, np.maximum(fit.found, 0) ** 2 - 6)
+    leeway = modulation * np.minimum(4 * power, 0.5 * np.max(fit.expected) ** 2)
+    params = fit.params.copy()
+    params[TAIL] = max(params[TAIL], 0.15 * np.sqrt(model.parts(params)[:, VARIANCE].min()))
+    fit = minimise(Fit(fit.pixels, params, leeway), tolerance=0.05)
+    modulation = _modulation(fit)
+    inflation = 1 + misfit / 8
+    covariance = _covariance(fit, modulation) * inflation
+    tail, tail_error = fit.params[TAIL], np.sqrt(covariance[TAIL, TAIL])
+    if tail < 12 * tail_error:
+        needed = _SCATTERING_CHI2 * inflation
+        plain = minimise(_unscattered(fit), tolerance=0.05, scattered=False, goal=fit.cost + needed)
+        if plain.cost - fit.cost < needed:
+            sigma = np.sqrt(model.parts(plain.params)[:, VARIANCE].max() + 0.1)
+            return Estimate(
+                plain, _with_tail(plain, fit, covariance, sigma), modulation, tail + 2 * min(tail_error, 0.4 * sigma)
+            )
+    return Estimate(fit, covariance, modulation, None)
+
+
+def _with_tail(plain: Fit, scattered: Fit, covariance: np.ndarray, sigma: float) -> np.ndarray:
+    """The covariance of an unscattered fit, widened for the tail that the data still allow."""
+    along = covariance[TAIL] / np.sqrt(covariance[TAIL, TAIL])
+    shift = scattered.params - plain.params
+    allowed = min(0.25 * sigma / along[TAIL], 0.5)
+    return covariance - (1 - allowed**2) * np.outer(along, along) + 0.4 * np.outer(shift, shift)
