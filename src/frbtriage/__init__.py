@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from frbtriage.errors import InputError
     from frbtriage.io import read
+    from frbtriage.pipeline import classify
     from frbtriage.waterfall import Waterfall
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Waterfall", "read"]
+__all__ = ["InputError", "Waterfall", "classify", "read"]
 
 # Names load on first use, so that `frbtriage --help` imports no numerical library.
-_HOMES = {"InputError": "errors", "Waterfall": "waterfall", "read": "io"}
+_HOMES = {"InputError": "errors", "Waterfall": "waterfall", "classify": "pipeline", "read": "io"}
 
 
 def __getattr__(name: str) -> Any:

@@ -6,8 +6,8 @@ from functools import lru_cache
 import numpy as np
 
 N_CELLS = 32
-_EDGE_SNR = 4.8  # what counts as part of the burst
-_NEIGHBOUR_SNR = 6.5  # what counts as a component of it, some way off
+_EDGE_SNR = 4.3  # what counts as part of the burst
+_NEIGHBOUR_SNR = 6.0  # what counts as a component of it, some way off
 
 
 @dataclass(frozen=True)
@@ -84,29 +84,30 @@ def on_pulse(series: np.ndarray, box: Box, n_channels: int) -> tuple[np.ndarray,
     Emission is claimed from narrow to wide, so that a wide boxcar counts only what the narrow ones left over.
     """
     favour = _sub_bands(n_channels)[2]
-    n_samples = series.shape[1]
-    strength = np.zeros(n_samples, np.float32)
-    strength[box.start : box.start + box.width] = np.inf
-    rest, step = series * favour[:, None] * (strength == 0), 1
+    on = np.zeros(series.shape[1], bool)
+    on[box.start : box.start + box.width] = True
+    rest, step = series * favour[:, None] * ~on, 1
     while rest.shape[1] >= 4 and step <= max(4 * box.width, 8):
         if rest.shape[1] >= 32:
             rest /= _noise_excess(rest)[:, None]
-        snr = np.maximum((rest[:, :-1] + rest[:, 1:]).max(axis=0) * 0.5**0.5, 0)
-        level = np.maximum(np.append(snr, 0), np.append(0, snr))
-        if step == 1:
-            level = np.maximum(level, rest.max(axis=0))
-        level[level < _EDGE_SNR * 0.9] = 0
-        claimed = strength[: len(level) * step]
-        np.maximum(claimed, np.repeat(level, step), out=claimed)
-        rest, step = _halved(rest * (level == 0)), 2 * step
+        pairs = (rest[:, :-1] + rest[:, 1:]).max(axis=0) > _EDGE_SNR * 2**0.5
+        lit = rest.max(axis=0) > _EDGE_SNR
+        lit[1:] |= pairs
+        lit[:-1] |= pairs
+        on[: len(lit) * step] |= np.repeat(lit, step)
+        rest, step = _halved(rest * ~lit), 2 * step
+    return on, _joined(series, on, box)
 
-    on = strength > 0
-    starts, stops = np.flatnonzero(np.diff(on, prepend=False, append=False)).reshape(-1, 2).T
-    peaks = np.maximum.reduceat(strength, starts)
-    main = int(peaks.argmax())
-    start, stop = int(starts[main]), int(stops[main])
-    for run in sorted(range(len(starts)), key=lambda run: abs(run - main)):
-        reach = max(100, 24 * box.width) if peaks[run] > _NEIGHBOUR_SNR else max(6, 2 * box.width)
-        if max(starts[run] - stop, start - stops[run]) <= reach:
-            start, stop = min(start, int(starts[run])), max(stop, int(stops[run]))
-    return on, slice(start, stop)
+
+def _joined(series: np.ndarray, on: np.ndarray, box: Box) -> slice:
+    """The run of emission around `box`, with the runs that are near or bright enough to be its other components."""
+    runs = np.flatnonzero(np.diff(on, prepend=False, append=False)).reshape(-1, 2).tolist()
+    main = next(place for place, (_, stop) in enumerate(runs) if stop > box.start)
+    start, stop = runs[main]
+    unit = max(box.width / 4, 1)
+    for _, (first, last) in sorted(enumerate(runs), key=lambda run: abs(run[0] - main))[1:]:
+        gap = max(first - stop, start - last) / unit
+        snr = series[:, first:last].sum(axis=1).max() / (last - first) ** 0.5
+        if gap <= 6 or (gap <= 100 and snr > max(_NEIGHBOUR_SNR, 0.004 * gap * box.snr)):
+            start, stop = min(start, first), max(stop, last)
+    return slice(start, stop)

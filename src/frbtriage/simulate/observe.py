@@ -83,7 +83,7 @@ def draw_background(
 def draw_modulation(
     rng: np.random.Generator, telescope: Telescope, freq_mhz: np.ndarray
 ) -> tuple[np.ndarray, tuple[str, ...]]:
-    """A factor of mean one for each channel, from scintillation and a standing-wave ripple, and their names."""
+    """A factor of about one for each channel, from scintillation and the bandpass, and their names."""
     n_channels = len(freq_mhz)
     factor, effects = np.ones(n_channels), []
     if rng.random() < (0.3 if freq_mhz[0] < 700 else 0.6):
@@ -98,6 +98,9 @@ def draw_modulation(
         phase = freq_mhz / (period_mhz * rng.uniform(0.92, 1.08)) + rng.random()
         factor *= 1 + rng.uniform(0.05, 0.5) * np.cos(2 * np.pi * phase)
         effects.append("ripple")
+    if rng.random() < 0.05:  # where two receivers or backends meet
+        factor[: rng.integers(n_channels)] *= log_uniform(rng, 0.5, 2)
+        effects.append("gain_step")
     return factor.astype(np.float32), tuple(effects)
 
 

@@ -85,7 +85,7 @@ def draw_burst(rng: np.random.Generator, telescope: Telescope, snr: float, *, mu
         scattering_s=scattering * telescope.dt_s * min(((low + high) / (2 * low)) ** 4, 12),
         scattering_index=-4.0 if rng.random() < 0.7 else rng.uniform(-4.6, -2.5),
         dm_error=sweep * telescope.dt_s / float(delay_s(1, low, high)),
-        smearing_s=log_uniform(rng, 0.4, 5) * telescope.dt_s if rng.random() < 0.5 else 0.0,
+        smearing_s=log_uniform(rng, 0.4, pick(rng, (4, 4, 20))) * telescope.dt_s if rng.random() < 0.5 else 0.0,
     )
 
 

@@ -29,7 +29,7 @@ _BURST_FIELDS = [field.name for field in fields(Burst) if field.name not in ("co
 _SIDELOBE_FIELDS = [f"sidelobe_{field.name}" for field in fields(Sidelobe)]
 _COMPONENT = np.dtype([("burst", "i8")] + [(field.name, "f8") for field in fields(Component)])
 _BURST = np.dtype(
-    [("type", "S4"), ("chances", "f8", 7), ("effects", "S100"), ("first_component", "i8"), ("n_components", "i8")]
+    [("type", "S4"), ("chances", "f8", 7), ("effects", "S120"), ("first_component", "i8"), ("n_components", "i8")]
     + [(name, "f8") for name in ("snr", "narrow_chance", "first_freq_mhz", "last_freq_mhz", "dt_s")]
     + [(name, "f8") for name in _BURST_FIELDS + _SIDELOBE_FIELDS]
 )

@@ -1,0 +1,1 @@
+"""Scoring a morphology model on labelled files, simulations and twins."""

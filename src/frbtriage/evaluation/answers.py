@@ -1,0 +1,69 @@
+"""A model's answers to a list of cases."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from frbtriage.errors import InputError
+from frbtriage.evaluation.cases import Case
+from frbtriage.morphology.classifier import load_classifier
+from frbtriage.morphology.prediction import Prediction
+from frbtriage.parallel import ordered_map
+from frbtriage.prepare import prepare
+from frbtriage.progress import track
+
+_BATCH = 32
+
+
+@dataclass(frozen=True)
+class Answer:
+    """`snr` is the true S/N where that is known, and else the measured one."""
+
+    name: str
+    label: str
+    snr: float
+    prediction: Prediction
+
+
+@dataclass(frozen=True)
+class Answers:
+    """Every case is in one of the three: answered, without a label, or failed with this message."""
+
+    answered: list[Answer]
+    unlabelled: list[str]
+    failures: list[str]
+
+
+def _answer_batch(model: Path | None, cases: Sequence[Case]) -> Answers:
+    classifier, answers = load_classifier(model), Answers([], [], [])
+    for case in cases:
+        try:
+            burst = case.load()
+        except InputError as error:
+            answers.failures.append(str(error))
+            continue
+        if burst.label is None:
+            answers.unlabelled.append(case.name)
+            continue
+        try:
+            prepared = prepare(burst.waterfall)
+        except InputError as error:
+            answers.failures.append(f"{case.name}: {error}")
+            continue
+        snr = prepared.snr if burst.snr is None else burst.snr
+        answers.answered.append(Answer(case.name, burst.label, snr, classifier.predict(burst.waterfall, prepared)))
+    return answers
+
+
+def answer(cases: Sequence[Case], model: Path | None = None, *, jobs: int | None = None) -> Answers:
+    load_classifier(model)  # a bad folder should fail here, and not in a worker
+    batches = [cases[start : start + _BATCH] for start in range(0, len(cases), _BATCH)]
+    if jobs is None and len(batches) <= 8:
+        jobs = 1  # starting workers would take longer
+    answers = Answers([], [], [])
+    for part in track(ordered_map(partial(_answer_batch, model), batches, jobs=jobs), "Classifying", len(batches)):
+        answers.answered.extend(part.answered)
+        answers.unlabelled.extend(part.unlabelled)
+        answers.failures.extend(part.failures)
+    return answers

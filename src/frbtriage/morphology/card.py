@@ -1,0 +1,68 @@
+"""The card of a model folder: what the network is, how it is calibrated and how it was made."""
+
+import json
+from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+from frbtriage import __version__
+from frbtriage.errors import InputError
+from frbtriage.morphology.types import TYPES
+
+FORMAT = "frbtriage morphology model"
+FORMAT_VERSION = 1
+CARD_FILE = "card.json"
+NETWORK_FILE = "network.onnx"
+WEIGHTS_FILE = "weights.npz"  # the same network as plain arrays, for fine-tuning
+SHIPPED_MODEL = Path(__file__).with_name("model")
+ARCHITECTURES = ("default",)
+_MAX_CARD_BYTES = 20_000_000
+
+
+@dataclass(frozen=True)
+class Card:
+    """Logits are divided by `temperature` before the softmax. `training` holds the settings and learning curves."""
+
+    architecture: str
+    classes: tuple[str, ...]
+    input_shape: tuple[int, ...]
+    temperature: float = 1.0
+    command: str = ""
+    seed: int = 0
+    parameters: int = 0
+    training: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.architecture not in ARCHITECTURES:
+            raise ValueError(f"expected an architecture among {ARCHITECTURES}, found {self.architecture!r}")
+        if len(self.classes) < 2 or tuple(self.classes) != tuple(name for name in TYPES if name in self.classes):
+            raise ValueError(f"expected two or more classes in the order {TYPES}, found {self.classes}")
+        if not self.input_shape or not all(type(size) is int and 0 < size < 10**6 for size in self.input_shape):
+            raise ValueError(f"expected an input shape of whole numbers, found {self.input_shape}")
+        if not 1e-3 < self.temperature < 1e3:
+            raise ValueError(f"expected a temperature near 1, found {self.temperature}")
+        if not isinstance(self.training, dict):
+            raise ValueError("expected an object under 'training'")
+        object.__setattr__(self, "classes", tuple(self.classes))
+        object.__setattr__(self, "input_shape", tuple(self.input_shape))
+
+    def save(self, folder: Path) -> None:
+        stamp = {"format": FORMAT, "format_version": FORMAT_VERSION, "frbtriage_version": __version__}
+        (folder / CARD_FILE).write_text(json.dumps(stamp | asdict(self), indent=1) + "\n")
+
+    @classmethod
+    def load(cls, folder: Path) -> "Card":
+        path = folder / CARD_FILE
+        if not path.is_file():
+            raise InputError(f"{folder} is not a model folder: it has no {CARD_FILE}; frbtriage train makes one")
+        try:
+            if path.stat().st_size > _MAX_CARD_BYTES:
+                raise ValueError(f"it is larger than {_MAX_CARD_BYTES} bytes")
+            stored = json.loads(path.read_bytes())
+            if not isinstance(stored, dict) or stored.get("format") != FORMAT:
+                raise ValueError("it is not the card of a morphology model")
+            if (version := stored.get("format_version")) != FORMAT_VERSION:
+                raise ValueError(f"its format version is {version}, and this frbtriage reads {FORMAT_VERSION}; upgrade")
+            return cls(**{entry.name: stored[entry.name] for entry in fields(cls) if entry.name in stored})
+        except (ValueError, TypeError, RecursionError) as error:
+            raise InputError(f"{path}: {error}") from error

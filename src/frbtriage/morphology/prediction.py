@@ -1,0 +1,34 @@
+"""A classifier's answer for one burst."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from frbtriage.morphology.types import TYPES
+
+QUESTIONS = ("p_multi_component", "p_narrow_band", "p_drifting")
+PROBABILITY_COLUMNS = tuple(f"p_{name}" for name in TYPES)
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """Probabilities for each of TYPES, zero for those that the model does not know.
+
+    `narrow_if_multi` is the chance of a narrow spectrum given several components, and `embedding` is the network's
+    last hidden layer.
+    """
+
+    probabilities: np.ndarray
+    narrow_if_multi: float
+    embedding: np.ndarray
+
+    @property
+    def type(self) -> str:
+        return TYPES[int(self.probabilities.argmax())]
+
+    def columns(self) -> dict[str, float]:
+        """The probabilities of the types, and of the three questions behind them."""
+        chance = dict(zip(PROBABILITY_COLUMNS, self.probabilities.tolist(), strict=True))
+        multi = chance["p_IV"] + chance["p_V"]
+        answers = (multi, chance["p_III"] + multi * self.narrow_if_multi, chance["p_V"])
+        return chance | dict(zip(QUESTIONS, answers, strict=True))

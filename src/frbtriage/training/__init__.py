@@ -1,0 +1,1 @@
+"""Training networks. This is the only package that imports torch."""

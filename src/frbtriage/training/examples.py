@@ -1,0 +1,54 @@
+"""Training examples, kept on disk so that memory does not grow with their number."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from frbtriage.morphology.types import TYPES
+from frbtriage.parallel import ordered_map
+from frbtriage.progress import track
+
+_BATCH = 250
+
+# The input, the chance of each of TYPES, and the chance of a narrow spectrum.
+Example = tuple[np.ndarray, np.ndarray, float]
+
+
+@dataclass(frozen=True)
+class Examples:
+    """A file of fixed-size records."""
+
+    path: Path
+    input_shape: tuple[int, ...]
+
+    @property
+    def record(self) -> np.dtype:
+        return np.dtype([("inputs", "f2", self.input_shape), ("chances", "f4", len(TYPES)), ("narrow", "f4")])
+
+    def __len__(self) -> int:
+        return self.path.stat().st_size // self.record.itemsize if self.path.exists() else 0
+
+    def read(self, numbers: Sequence[int] | np.ndarray) -> np.ndarray:
+        records = np.empty(len(numbers), self.record)
+        with self.path.open("rb", buffering=0) as file:
+            for number, record in zip(numbers, records.view(np.uint8).reshape(len(numbers), -1), strict=True):
+                file.seek(int(number) * len(record))
+                file.readinto(record)
+        return records
+
+    def fill(self, make: Callable[[int], Example], count: int, *, jobs: int | None) -> None:
+        """Write `make(0)` to `make(count - 1)`, going on from where an interrupted run stopped."""
+        done = len(self)
+        batches = [range(start, min(start + _BATCH, count)) for start in range(done, count, _BATCH)]
+        with self.path.open("ab") as file:
+            file.truncate(done * self.record.itemsize)
+            made = ordered_map(partial(_records, make, self.record), batches, jobs=jobs if len(batches) > 8 else 1)
+            for records in track(made, "Simulating", len(batches)):
+                file.write(records.tobytes())
+
+
+def _records(make: Callable[[int], Example], record: np.dtype, numbers: range) -> np.ndarray:
+    return np.array([make(number) for number in numbers], record)
