@@ -13,6 +13,7 @@ from frbtriage.prepare import Prepared
 
 _MIN_BANDS = 3
 _MIN_SNR = 5.0
+_CLIPPED_SHARE = 0.01  # the misfit that saturation is taken to hide
 _POOR_SHARE = 0.1  # of the burst's power, left in the residual
 
 
@@ -27,15 +28,27 @@ def _goodness(fit: Fit) -> tuple[float, float]:
     return float((fit.residual[lit] ** 2).sum()), max(np.count_nonzero(lit) - freed, 1.0)
 
 
+def _is_saturated(prepared: Prepared) -> bool:
+    """Whether channels sit at their highest value for samples on end, during the burst and hardly otherwise."""
+    top = prepared.data.max(axis=1, keepdims=True)
+    level = (prepared.data == top) & (top > 0)
+    flat = (level[:, 1:] & level[:, :-1]).sum(axis=0)
+    during = flat[prepared.on]
+    return bool(during.sum() >= 6 and during.mean() > 10 * np.median(flat) + 0.1)
+
+
 def _measure(prepared: Prepared, dm: float | None) -> Measurement:
     bands = make_bands(prepared)
     if len(bands.sums) < _MIN_BANDS:
         raise FitError(f"fewer than {_MIN_BANDS} sub-bands are unmasked")
-    fit, richest = find_components(bands, prepared)
+    saturated = _is_saturated(prepared)
+    fit, richest = find_components(bands, prepared, saturated=saturated)
     chi2, freedom = _goodness(fit)
-    final = estimate(fit, misfit=max(chi2 - freedom - 2 * (2 * freedom) ** 0.5, 0))
+    final = estimate(
+        fit, misfit=max(chi2 - freedom - 1.5 * (2 * freedom) ** 0.5, 0) + _CLIPPED_SHARE * saturated * fit.snr**2
+    )
     if not final.fit.snr >= _MIN_SNR:
-        raise FitError(f"the best fit has an S/N of {final.fit.snr:.1f}, below {_MIN_SNR:g}")
+        raise FitError(f"no fit reaches an S/N of {_MIN_SNR:g}")
 
     values, components = quantities(final, prepared)
     chi2, freedom = _goodness(final.fit)
@@ -44,6 +57,7 @@ def _measure(prepared: Prepared, dm: float | None) -> Measurement:
         raise FitError("the fit did not converge")
     conditions = {
         "poor_fit": chi2 - freedom > 5 * (2 * freedom) ** 0.5 + _POOR_SHARE * final.fit.snr**2,
+        "saturated": saturated,
         "many_components": len(model.parts(richest.params)) == MAX_COMPONENTS,
     }
     return Measurement(

@@ -1,6 +1,6 @@
 """The data binned no finer than the burst needs: a few dozen sub-bands, and pixels that widen away from the pulses."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,12 +14,14 @@ _NODES = 128  # the fewest frequencies at which a spectrum is integrated
 
 @dataclass(frozen=True, eq=False)
 class Bands:
-    """Sub-bands at the original sampling, around the burst. Times are in samples from `first`.
+    """Sub-bands at the original sampling, with times in samples.
 
     Attributes:
         sums, power: Shaped (band, time): the weighted sum of the channels, and its variance.
         on: The samples that hold the burst, as far as the preparation could tell.
-        edges: The first channel of each band.
+        off: Which samples lie well clear of it.
+        noise_length: The time over which the noise matters, which is the burst's width.
+        edges, breadth: The first channel of each band, and the share of all channels that it holds.
         pivot_mhz: The burst's own frequency, to which the fit refers times so that they are nearly independent.
         dm_per_sweep: The DM that delays the bottom of the band by one sample against the top.
         position: For each node of the spectrum, ln(freq / pivot) over the band's span in log frequency.
@@ -31,9 +33,11 @@ class Bands:
 
     sums: np.ndarray
     power: np.ndarray
-    first: int
     on: slice
+    off: np.ndarray
+    noise_length: int
     edges: np.ndarray
+    breadth: np.ndarray
     pivot_mhz: float
     dm_per_sweep: float
     log_span: float
@@ -47,6 +51,13 @@ class Bands:
     @property
     def n_samples(self) -> int:
         return self.sums.shape[1]
+
+    def reweighted(self, levels: np.ndarray) -> "Bands":
+        """The same bands, given that each one's variance is `levels` times what was thought."""
+        return replace(self, sums=self.sums / levels[:, None], power=self.power / levels[:, None])
+
+    def masked(self, kept: np.ndarray) -> "Bands":
+        return replace(self, sums=self.sums * kept, power=self.power * kept)
 
 
 def band_limits_mhz(freq_mhz: np.ndarray) -> tuple[float, float]:
@@ -65,12 +76,15 @@ def _members(prepared: Prepared) -> np.ndarray:
     return (band == np.unique(band[live])[:, None]) & live
 
 
-def _noise_levels(sums: np.ndarray, power: np.ndarray, off: np.ndarray, length: int) -> np.ndarray:
-    """Each band's variance over `length` samples, against white noise. Chance departures are left out."""
+def noise_levels(bands: Bands, sums: np.ndarray) -> np.ndarray:
+    """Each band's variance in `sums` away from the burst, against white noise. Chance departures are left out."""
+    power, off, length = bands.power, bands.off, bands.noise_length
     length = max(min(length, np.count_nonzero(off) // 12), 1)
     kept = np.flatnonzero(off)
     kept = kept[: len(kept) // length * length]
-    blocks, variance = (part[:, kept].reshape(len(sums), -1, length).sum(axis=2) for part in (sums, power))
+    blocks, variance = (
+        part[:, kept].reshape(len(sums), len(kept) // length, length).sum(axis=2) for part in (sums, power)
+    )
     count = np.count_nonzero(variance, axis=1) - 1
     known = count >= 5
     if not known.any():
@@ -86,16 +100,12 @@ def _noise_levels(sums: np.ndarray, power: np.ndarray, off: np.ndarray, length: 
 def make_bands(prepared: Prepared) -> Bands:
     """Bin the channels, keeping account of the whole-sample shifts by which the preparation moved each one."""
     freq_mhz, on, box = prepared.freq_mhz, prepared.on, prepared.box
-    reach = max(100, 3 * (on.stop - on.start))
-    window = slice(max(on.start - reach, 0), on.stop + reach)
-    on = slice(on.start - window.start, on.stop - window.start)
     members = _members(prepared)
     weights = members * prepared.weight
-    sums = (weights @ prepared.data[:, window]).astype(float)
-    power = (weights**2 @ prepared.valid[:, window].astype(np.float32)).astype(float)
+    sums = (weights @ prepared.data).astype(float)
+    power = (weights**2 @ prepared.valid.astype(np.float32)).astype(float)
     off = np.ones(sums.shape[1], bool)
     off[max(on.start - box.width // 2 - 1, 0) : on.stop + box.width + 1] = False
-    level = _noise_levels(sums, power, off, box.width)[:, None]
 
     low_mhz, high_mhz = band_limits_mhz(freq_mhz)
     channel_mhz = freq_mhz[1] - freq_mhz[0]
@@ -116,11 +126,13 @@ def make_bands(prepared: Prepared) -> Bands:
     nodes_mhz = (freq_mhz[:, None] + channel_mhz * ((np.arange(steps) + 0.5) / steps - 0.5)).ravel()
     log_span = float(np.log(high_mhz / low_mhz))
     return Bands(
-        sums=sums / level,
-        power=power / level,
-        first=window.start,
+        sums=sums,
+        power=power,
         on=on,
+        off=off,
+        noise_length=box.width,
         edges=members.argmax(axis=1),
+        breadth=members.mean(axis=1),
         pivot_mhz=pivot_mhz,
         dm_per_sweep=dm_per_sweep,
         log_span=log_span,

@@ -35,8 +35,8 @@ class Measurement:
             `dm_error` is relative to the waterfall's DM, and its reference frequency is the bottom of the band.
         values: One value for each of `COLUMNS`, or None where there is none.
         components: Each component's values, in order of arrival.
-        flags: `poor_fit` when the model leaves much of the burst unexplained, `many_components` when the search
-            stopped at its limit.
+        flags: `poor_fit` when the model leaves much of the burst unexplained, `saturated` when its top is cut
+            off, `many_components` when the search stopped at its limit.
         band_mhz: The outer edges of the band.
         snr: The matched-filter S/N of the fitted model.
         modulation: The rms of the spectrum about the smooth model, over its mean, with the noise taken out.

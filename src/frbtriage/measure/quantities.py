@@ -28,7 +28,7 @@ def _draws(estimate: Estimate) -> np.ndarray:
     """The best parameters, then a cloud about them, which carries errors through limits and band edges."""
     error = np.sqrt(np.abs(estimate.covariance.diagonal())) + 1e-15
     values, vectors = np.linalg.eigh(estimate.covariance / error / error[:, None])
-    return estimate.fit.params + _unit_draws(len(error)) @ (vectors * np.sqrt(np.maximum(values, 0))).T * error
+    return estimate.centre + _unit_draws(len(error)) @ (vectors * np.sqrt(np.maximum(values, 0))).T * error
 
 
 def spectrum_landmarks(tilt: np.ndarray, curvature: np.ndarray, low: float, high: float) -> np.ndarray:
@@ -83,7 +83,7 @@ def quantities(estimate: Estimate, prepared: Prepared) -> tuple[dict[str, Any], 
     low, peak, high = bands.pivot_mhz * np.exp(bands.log_span * spectrum_landmarks(own[TILT], own[CURVATURE], *ends))
     dm_offset = prepared.dm_offset + draws[:, SWEEP] * bands.dm_per_sweep
     to_top_s = dm_offset * delay_s(1, prepared.freq_mhz[-1], bands.pivot_mhz)
-    arrival_s = prepared.start_s + (bands.first + own[ARRIVAL]) * prepared.dt_s + to_top_s
+    arrival_s = prepared.start_s + own[ARRIVAL] * prepared.dt_s + to_top_s
     width_ms = np.sqrt(np.maximum(own[VARIANCE], 0)) * dt_ms
     running = own[CURVATURE] / bands.log_span**2
     index = own[TILT] / bands.log_span + 2 * running * np.log(band_mhz[0] / bands.pivot_mhz)
@@ -139,7 +139,7 @@ def fitted_burst(estimate: Estimate, prepared: Prepared) -> Burst:
     running = own[:, CURVATURE] / bands.log_span**2
     rows = np.column_stack(
         [
-            (bands.first + own[:, ARRIVAL]) * dt_s + delay_s(dm_error, ref_mhz, bands.pivot_mhz),
+            own[:, ARRIVAL] * dt_s + delay_s(dm_error, ref_mhz, bands.pivot_mhz),
             np.sqrt(own[:, VARIANCE]) * dt_s,
             own[:, FLUENCE] * model.node_spectra(bands, params).mean(axis=1),
             own[:, TILT] / bands.log_span + 2 * running * np.log(ratio),

@@ -19,7 +19,7 @@ _MAX_CURVATURE = 6.0
 def _prior(params: np.ndarray, bands: Bands) -> tuple[np.ndarray, np.ndarray]:
     """Residuals and their derivatives. They hold what the data leave free, and give way where the data insist."""
     centre, scale = np.zeros(len(params)), np.full(len(params), np.inf)
-    centre[TAIL_INDEX] = -4
+    centre[TAIL_INDEX], centre[SMEAR] = -4, 0.02
     scale[:N_SHARED] = 30 + bands.on.stop - bands.on.start, np.inf, 0.2, 0.06
     model.parts(scale)[:, model.TILT], model.parts(scale)[:, CURVATURE] = 300, 1000
     departure = (params - centre) / scale
@@ -64,8 +64,8 @@ class Fit:
 
     @cached_property
     def component_power(self) -> np.ndarray:
-        """The squared S/N of each component in each band, by the smooth model."""
-        return np.vecdot(self.model.images, self.model.images)
+        """The squared S/N of each component in each band."""
+        return np.vecdot(self.model.images, self.model.images) * np.clip(self.taken / self.expected, 1e-3, 1e3) ** 2
 
     @cached_property
     def derivatives(self) -> tuple[np.ndarray, np.ndarray]:

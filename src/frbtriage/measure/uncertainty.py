@@ -9,14 +9,21 @@ from frbtriage.measure.model import ARRIVAL, SMEAR, TAIL, VARIANCE
 from frbtriage.measure.solve import Fit, minimise
 
 _SCATTERING_CHI2 = 7.0  # what a scattering tail must explain to count as measured
+_GAIN_SCATTER = 0.04**2  # each channel is scaled by its noise, which is itself an estimate
 _SHARPEST = 0.25**2  # a pulse narrower than this hides inside a sample, where derivatives say nothing
 
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    """The final fit. `tail_limit` is the upper limit on the scattering time, or None where it was measured."""
+    """The final fit.
+
+    Attributes:
+        centre: The parameters to report. They differ from the fit's where an undetected tail may widen the pulses.
+        tail_limit: The upper limit on the scattering time, or None where it was measured.
+    """
 
     fit: Fit
+    centre: np.ndarray
     covariance: np.ndarray
     modulation: float
     tail_limit: float | None
@@ -38,7 +45,7 @@ def _covariance(fit: Fit, modulation: float) -> np.ndarray:
         np.maximum(variance, _SHARPEST - params[SMEAR], out=variance)
         fit = Fit(fit.pixels, params, fit.leeway)
     matrix, brightness = fit.normal_equations[0], fit.derivatives[1] / (1 + fit.leeway)
-    scatter = modulation * fit.expected**2
+    scatter = (modulation + _GAIN_SCATTER) * fit.expected**2
     departure = (fit.found - fit.expected) / np.sqrt(1 + scatter)
     alike = float(np.clip(departure[1:] @ departure[:-1] / (departure @ departure + 1e-9) + 0.1, 0, 0.7))
     filling = matrix + (brightness * (scatter * (1 + alike) / (1 - alike) - fit.leeway)) @ brightness.T
@@ -77,16 +84,16 @@ def estimate(fit: Fit, misfit: float) -> Estimate:
         needed = _SCATTERING_CHI2 * inflation
         plain = minimise(_unscattered(fit), tolerance=0.05, scattered=False, goal=fit.cost + needed)
         if plain.cost - fit.cost < needed:
-            sigma = np.sqrt(model.parts(plain.params)[:, VARIANCE].max() + 0.1)
-            return Estimate(
-                plain, _with_tail(plain, fit, covariance, sigma), modulation, tail + 2 * min(tail_error, 0.4 * sigma)
-            )
-    return Estimate(fit, covariance, modulation, None)
+            return _with_tail_limit(plain, fit, covariance, modulation)
+    return Estimate(fit, fit.params, covariance, modulation, None)
 
 
-def _with_tail(plain: Fit, scattered: Fit, covariance: np.ndarray, sigma: float) -> np.ndarray:
-    """The covariance of an unscattered fit, widened for the tail that the data still allow."""
+def _with_tail_limit(plain: Fit, scattered: Fit, covariance: np.ndarray, modulation: float) -> Estimate:
+    """An unscattered fit, with widths and errors that allow for the tail that the data cannot rule out."""
+    sigma = np.sqrt(model.parts(plain.params)[:, VARIANCE].max() + 0.1)
     along = covariance[TAIL] / np.sqrt(covariance[TAIL, TAIL])
-    shift = scattered.params - plain.params
-    allowed = min(0.25 * sigma / along[TAIL], 0.5)
-    return covariance - (1 - allowed**2) * np.outer(along, along) + 0.4 * np.outer(shift, shift)
+    shift, centre = scattered.params - plain.params, plain.params.copy()
+    model.parts(centre)[:, VARIANCE] += 0.35 * model.parts(shift)[:, VARIANCE]
+    allowed = min(0.3 * sigma / along[TAIL], 0.6)
+    covariance = covariance - (1 - allowed**2) * np.outer(along, along) + 0.4 * np.outer(shift, shift)
+    return Estimate(plain, centre, covariance, modulation, scattered.params[TAIL] + 2 * min(along[TAIL], 0.4 * sigma))
