@@ -7,13 +7,22 @@ if TYPE_CHECKING:
     from frbtriage.errors import InputError
     from frbtriage.io import read
     from frbtriage.pipeline import classify
+    from frbtriage.result import Result
+    from frbtriage.triage.priority import Weights
     from frbtriage.waterfall import Waterfall
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Waterfall", "classify", "read"]
+__all__ = ["InputError", "Result", "Waterfall", "Weights", "classify", "read"]
 
 # Names load on first use, so that `frbtriage --help` imports no numerical library.
-_HOMES = {"InputError": "errors", "Waterfall": "waterfall", "classify": "pipeline", "read": "io"}
+_HOMES = {
+    "InputError": "errors",
+    "Result": "result",
+    "Waterfall": "waterfall",
+    "Weights": "triage.priority",
+    "classify": "pipeline",
+    "read": "io",
+}
 
 
 def __getattr__(name: str) -> Any:

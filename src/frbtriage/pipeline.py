@@ -1,27 +1,137 @@
 """The way of one burst, from waterfall to result."""
 
+import hashlib
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
 
-from frbtriage.morphology.classifier import load_classifier
-from frbtriage.morphology.prediction import Prediction
+from frbtriage import measure
+from frbtriage.columns import Row
+from frbtriage.errors import InputError
+from frbtriage.io import read
+from frbtriage.morphology.classifier import Classifier, load_classifier
+from frbtriage.morphology.types import in_order
 from frbtriage.prepare import Prepared, prepare
+from frbtriage.result import Result
+from frbtriage.triage.priority import Weights, prioritise
 from frbtriage.waterfall import Waterfall
 
-
-@dataclass(frozen=True, eq=False)
-class Result:
-    name: str
-    prepared: Prepared
-    prediction: Prediction
-    flags: tuple[str, ...]
-
-    @property
-    def type(self) -> str:
-        return self.prediction.type
+_DEFAULT_WEIGHTS = Weights()
 
 
-def classify(waterfall: Waterfall, *, model: str | os.PathLike[str] | None = None) -> Result:
-    prepared = prepare(waterfall)
-    prediction = load_classifier(model).predict(waterfall, prepared)
-    return Result(waterfall.name, prepared, prediction, waterfall.flags + prepared.flags)
+@dataclass(frozen=True)
+class Pipeline:
+    """The settings of `classify`, checked. It is cheap to send to a worker, which loads the model once."""
+
+    model: Path | None = None
+    fit: bool = True
+    types: tuple[str, ...] = ()
+    weights: Weights = _DEFAULT_WEIGHTS
+
+    @classmethod
+    def load(
+        cls,
+        model: str | os.PathLike[str] | None = None,
+        *,
+        fit: bool = True,
+        types: Iterable[str] = (),
+        weights: Weights | str | os.PathLike[str] | None = None,
+    ) -> "Pipeline":
+        """Read the model and the weights now, so that a fault in them is not blamed on every burst."""
+        if not isinstance(weights, Weights):
+            weights = _DEFAULT_WEIGHTS if weights is None else Weights.load(Path(weights))
+        names = types.replace(",", " ").split() if isinstance(types, str) else types
+        pipeline = cls(None if model is None else Path(model).absolute(), fit, in_order(names), weights)
+        pipeline.classifier()
+        return pipeline
+
+    def classifier(self) -> Classifier:
+        return load_classifier(self.model)
+
+    def files(self) -> list[Path]:
+        """The files of the model folder."""
+        return sorted(self.classifier().folder.iterdir())
+
+    def __call__(self, waterfall: Waterfall, *, file: str = "") -> Result:
+        classifier = self.classifier()
+        prepared = prepare(waterfall)
+        prediction = classifier.predict(waterfall, prepared)
+        values: Row = prediction.columns() | {
+            "file": file,
+            "name": waterfall.name,
+            "status": "ok",
+            "message": "",
+            "flags": waterfall.flags + prepared.flags,
+            "type": prediction.type,
+            "snr": float(prepared.snr),
+            "model": model_name(classifier),
+            "embedding": prediction.embedding.astype(float).round(2).tolist(),
+        }
+        measurement, oddness = None, ""
+        if prediction.type != "none":
+            values["time_s"] = _time_s(prepared)
+            if self.fit:
+                measurement = _measure(prepared, waterfall.dm, values)
+        values["priority"], values["reason"] = prioritise(values, self.weights, oddness=oddness)
+        return Result(prepared, prediction, measurement, self.fit, values)
+
+
+def classify(
+    waterfall: Waterfall | str | os.PathLike[str],
+    *,
+    model: str | os.PathLike[str] | None = None,
+    fit: bool = True,
+    types: Iterable[str] = (),
+    weights: Weights | str | os.PathLike[str] | None = None,
+) -> Result:
+    """Give one burst its type, its measurements, its chance of repeating, its anomaly and its priority.
+
+    Args:
+        waterfall: The burst, or the path of a file that `frbtriage.read` reads without options.
+        model: A model folder, in place of the shipped one. It is loaded once and kept.
+        fit: False leaves out the fit, `p_repeater` and `anomaly`, and is several times as fast.
+        types: Choose among these types only.
+        weights: The weights of the priority, or a TOML file of them.
+
+    Raises:
+        InputError: The data cannot be classified. A fit that fails raises nothing: it sets the flag `fit_failed`.
+    """
+    pipeline = Pipeline.load(model, fit=fit, types=types, weights=weights)
+    if isinstance(waterfall, str | os.PathLike):
+        return pipeline(read(waterfall), file=os.fspath(waterfall))
+    if not isinstance(waterfall, Waterfall):
+        raise InputError(
+            f"expected a Waterfall or a path, found {type(waterfall).__name__}; "
+            "give an array its axes with frbtriage.Waterfall(data, freq_mhz, dt_s)"
+        )
+    return pipeline(waterfall)
+
+
+@lru_cache(maxsize=8)
+def model_name(classifier: Classifier) -> str:
+    """A short name that changes with the network's weights, so that results can be traced to their model."""
+    digest = hashlib.sha256()
+    for network in sorted(classifier.folder.glob("*.onnx")):
+        digest.update(network.read_bytes())
+    return f"{classifier.card.architecture}-{digest.hexdigest()[:8]}"
+
+
+def _time_s(prepared: Prepared) -> float:
+    """When the brightest part of the burst reaches the top of the band."""
+    sample = prepared.box.start + (prepared.box.width - 1) / 2 + prepared.shifts[-1]
+    return float(prepared.start_s + sample * prepared.dt_s)
+
+
+def _measure(prepared: Prepared, dm: float | None, values: Row) -> measure.Measurement | None:
+    """Fit the burst, and add to `values` what follows from the fit or from its failure."""
+    try:
+        measurement = measure.measure(prepared, dm=dm)
+    except Exception as error:  # whatever went wrong in the fit, the type stands
+        cause = error if isinstance(error, measure.FitError) else repr(error)
+        values.update(flags=(*values["flags"], "fit_failed"), message=f"the fit failed: {cause}")
+        return None
+    values.update(measurement.columns(), components=list(measurement.components))
+    values["flags"] += measurement.flags
+    return measurement

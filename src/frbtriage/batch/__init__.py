@@ -1,0 +1,1 @@
+"""Classifying many bursts: on many cores, resumably, and as they arrive."""

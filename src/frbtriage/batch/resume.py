@@ -1,0 +1,82 @@
+"""A batch whose rows go to disk as they come, so that it can carry on after an interruption."""
+
+import hashlib
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from frbtriage import __version__
+from frbtriage.batch.journal import Journal, open_journal
+from frbtriage.batch.run import Outcome, classify_sources
+from frbtriage.io import Source
+from frbtriage.pipeline import Pipeline
+
+PARTIAL_SUFFIX = ".partial.jsonl"
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The bursts of one call. `run` classifies those that are not done; `outcomes` reads them all back."""
+
+    sources: Sequence[Source]
+    pipeline: Pipeline
+    pictures: bool
+    journal: Journal
+    keys: Sequence[str]
+
+    def run(self, *, jobs: int | None = None, scheduler: str | None = None) -> Iterator[Outcome]:
+        """Yield the outcome of every source, in order. A burst that failed before is tried again."""
+        done = [key in self.journal and self._stored(key).row["status"] == "ok" for key in self.keys]
+        if any(done):
+            print(f"Resuming: {sum(done)} of {len(done)} bursts are done already", file=sys.stderr)
+        left = [source for source, is_done in zip(self.sources, done, strict=True) if not is_done]
+        fresh = classify_sources(left, self.pipeline, pictures=self.pictures, jobs=jobs, scheduler=scheduler)
+        for key, is_done in zip(self.keys, done, strict=True):
+            outcome = self._stored(key) if is_done else next(fresh)
+            if not is_done:
+                self.journal.append(key, outcome.row | ({"picture": outcome.picture} if self.pictures else {}))
+            yield outcome
+        next(fresh, None)  # lets the workers finish in good order
+
+    def outcomes(self) -> Iterator[Outcome]:
+        return map(self._stored, self.keys)
+
+    def _stored(self, key: str) -> Outcome:
+        row = self.journal[key]
+        del row["format_version"], row["id"]
+        return Outcome(row, row.pop("picture", None))
+
+
+@contextmanager
+def open_batch(
+    sources: Sequence[Source], pipeline: Pipeline, *, pictures: bool, beside: Path | None, resume: bool = True
+) -> Iterator[Batch]:
+    """Keep the rows beside the output `beside` until the block succeeds. With no such file, nothing is resumed."""
+    settings = repr((__version__, pipeline, pictures, [_stamp(file) for file in pipeline.files()]))
+    keys = [hashlib.sha256(ascii((settings, one, _stamp(one.path))).encode()).hexdigest()[:20] for one in sources]
+    with ExitStack() as stack:
+        if beside is None or (beside.exists() and not beside.is_file()) or beside.is_symlink():
+            path = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="frbtriage-"))) / "rows"
+        else:
+            path = beside.with_name(beside.name + PARTIAL_SUFFIX)
+        if not resume:
+            with open_journal(path):  # refuses a file that is not ours, or is in use
+                path.unlink()
+        with open_journal(path) as journal:
+            try:
+                yield Batch(sources, pipeline, pictures, journal, keys)
+            except BaseException:
+                if not any(journal):
+                    path.unlink()
+                raise
+        path.unlink()
+
+
+def _stamp(path: Path) -> tuple[str, int, int] | None:
+    with suppress(OSError):
+        status = path.stat()
+        return str(path.absolute()), status.st_size, status.st_mtime_ns
+    return None

@@ -1,0 +1,102 @@
+"""`frbtriage classify`."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from frbtriage.cli.options import Jobs, Model, Scheduler
+from frbtriage.cli.reading import Band, Dm, Dt, Paths, Polarisation, Time
+from frbtriage.cli.recipes import parse_types
+from frbtriage.cli.triage import AmongTypes, Fit, WeightsFile
+from frbtriage.errors import UsageError
+from frbtriage.output import refuse_overwrite
+from frbtriage.progress import track
+
+if TYPE_CHECKING:
+    from frbtriage.batch.run import Outcome
+    from frbtriage.columns import Row
+
+
+def classify(
+    paths: Paths,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="OUT.csv|.json", help="Write the rows here.", show_default="print"),
+    ] = None,
+    report: Annotated[Path | None, typer.Option(metavar="OUT.html", help="Also write a page to browse.")] = None,
+    model: Model = None,
+    fit: Fit = True,
+    types: AmongTypes = None,
+    weights: WeightsFile = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    resume: Annotated[bool, typer.Option(help="Carry on where an interrupted run with this output stopped.")] = True,
+    dm: Dm = None,
+    time_s: Time = None,
+    band_mhz: Band = None,
+    dt_s: Dt = None,
+    polarisation: Polarisation = None,
+) -> None:
+    """Give each burst its type, measurements, repeater chance, anomaly and priority."""
+    from frbtriage.batch.results import is_own_output, write_results
+    from frbtriage.batch.resume import open_batch
+    from frbtriage.io import sources
+    from frbtriage.pipeline import Pipeline
+    from frbtriage.tables import check_table_name
+
+    check_table_name(output)
+    if output and report and output.resolve() == report.resolve():
+        raise UsageError(f"-o and --report both name {output}; give them different names")
+    found = sources(paths, dm=dm, time_s=time_s, band_mhz=band_mhz, dt_s=dt_s, polarisation=polarisation)
+    named = set(paths)
+    found = [source for source in found if source.path in named or not is_own_output(source.path)]
+    if not found:
+        raise UsageError(f"found no files to classify in {', '.join(map(str, paths))}")
+    pipeline = Pipeline.load(model, fit=fit, types=parse_types(types), weights=weights)
+    for target in filter(None, (output, report)):
+        if target.is_dir():
+            raise UsageError(f"{target} is a folder; give a file name")
+        refuse_overwrite(target, {*paths, *(one.path for one in found), *pipeline.files(), weights or Path()})
+
+    tally: Counter[str] = Counter()
+    with open_batch(found, pipeline, pictures=bool(report), beside=output or report, resume=resume) as batch:
+        to_terminal = output is None and sys.stdout.isatty()
+        outcomes = track(batch.run(jobs=jobs, scheduler=scheduler), "Classifying", len(found))
+        rows = _counted(outcomes, tally, quiet=to_terminal)
+        if to_terminal:
+            from frbtriage.cli.ranking import print_ranking
+
+            print_ranking(rows)
+        elif output is None:
+            write_results(rows, None, fit=fit)
+        else:
+            for _ in rows:  # the output is begun only when every row is there, so that a kill leaves no trace of it
+                pass
+            write_results((outcome.row for outcome in batch.outcomes()), output, fit=fit)
+        if report:
+            from frbtriage.triage.report import write_report
+
+            write_report(batch.outcomes(), report)
+
+    if written := " and ".join(str(path) for path in (output, report) if path):
+        print(f"{tally['ok']} classified, {tally['error']} failed; wrote {written}", file=sys.stderr)
+    if tally["error"]:
+        raise typer.Exit(1)
+
+
+def _counted(outcomes: Iterable["Outcome"], tally: Counter[str], *, quiet: bool) -> Iterator["Row"]:
+    for outcome in outcomes:
+        tally[outcome.row["status"]] += 1
+        if outcome.row["status"] != "ok" and not quiet:
+            from frbtriage.cli.ranking import printable
+
+            print(printable(f"frbtriage: {outcome.row['file']}: {outcome.row['message']}"), file=sys.stderr)
+        yield outcome.row
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(classify)

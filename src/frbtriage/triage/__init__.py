@@ -1,0 +1,1 @@
+"""Which bursts deserve attention first."""

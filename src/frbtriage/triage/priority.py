@@ -1,0 +1,105 @@
+"""How much a burst deserves follow-up, and why, in one sentence."""
+
+import math
+import tomllib
+from collections.abc import Mapping
+from dataclasses import astuple, dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from frbtriage.errors import UsageError
+from frbtriage.morphology.types import DESCRIPTIONS
+
+# Types I to V as Kumar, Mahabal and Tendulkar labelled half of CHIME/FRB Catalog 1; VI as flagged in Catalog 2.
+SKY_SHARES = {"I": 81 / 267, "II": 135 / 267, "III": 31 / 267, "IV": 10 / 267, "V": 10 / 267, "VI": 30 / 4539}
+_COMMONEST, _RAREST = max(SKY_SHARES.values()), min(SKY_SHARES.values())
+RARITY = {name: math.log(_COMMONEST / share) / math.log(_COMMONEST / _RAREST) for name, share in SKY_SHARES.items()}
+
+_FAINT_SNR, _BRIGHT_SNR = 8, 200
+_STRANGEST = 1e-3  # the share of ordinary bursts at which the anomaly term is full
+_LEAST_PRIORITY = 1e-4  # keeps every burst above `none`, whatever the weights
+# A term is named in the reason from here on: an anomaly of 0.95, an S/N of 40, and so on.
+_NOTABLE = {"anomaly": 0.433, "rarity": 0.3, "sidelobe": 0.3, "snr": 0.5, "repeater": 0.2}
+
+
+@dataclass(frozen=True)
+class Weights:
+    """What each term counts for in the priority. Only their proportions matter."""
+
+    anomaly: float = 4.0
+    rarity: float = 1.5
+    sidelobe: float = 1.5
+    snr: float = 1.5
+    repeater: float = 1.5
+
+    def __post_init__(self) -> None:
+        for name, weight in vars(self).items():
+            if isinstance(weight, bool) or not isinstance(weight, int | float) or not 0 <= weight <= 1e12:
+                raise UsageError(f"expected a number from 0 upwards for {name}, found {weight!r}")
+        if not any(astuple(self)):
+            raise UsageError("every weight is 0; give at least one a positive value")
+
+    @classmethod
+    def load(cls, path: Path) -> "Weights":
+        """Read a TOML file of `name = weight` lines, bare or under [weights]. Those left out keep their defaults."""
+        names = [entry.name for entry in fields(cls)]
+        try:
+            given = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+            if len(given) == 1 and isinstance(table := next(iter(given.values())), dict):
+                given = table
+            given = {name.lower(): weight for name, weight in given.items()}
+            if not given or set(given) - set(names):
+                raise ValueError(f"expected weights named {', '.join(names)}, found {', '.join(given) or 'none'}")
+            return cls(**given)
+        except (OSError, ValueError) as error:
+            raise UsageError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
+
+
+def terms(values: Mapping[str, Any]) -> dict[str, float]:
+    """The five claims of a burst to attention, each from 0 to 1. What was not measured counts as 0."""
+    brightness = math.log(max(values["snr"], _FAINT_SNR) / _FAINT_SNR) / math.log(_BRIGHT_SNR / _FAINT_SNR)
+    return {
+        "anomaly": math.log(max(1 - (values.get("anomaly") or 0), _STRANGEST), _STRANGEST),
+        "rarity": sum(values[f"p_{name}"] * rarity for name, rarity in RARITY.items()),
+        "sidelobe": values["p_VI"],
+        "snr": min(brightness, 1),
+        "repeater": values.get("p_repeater") or 0,
+    }
+
+
+def prioritise(values: Mapping[str, Any], weights: Weights, *, oddness: str = "") -> tuple[float, str]:
+    """The priority, from 0 to 1, and its reason. `oddness` says in a few words what makes the burst anomalous."""
+    if values["type"] == "none":
+        return 0.0, "No burst found."
+    claims = terms(values)
+    earned = {name: getattr(weights, name) * claim for name, claim in claims.items()}
+    priority = (1 - values["p_none"]) * sum(earned.values()) / sum(vars(weights).values())
+    notable = [name for name in claims if earned[name] > 0 and claims[name] >= _NOTABLE[name]]
+    notable.sort(key=lambda name: -earned[name])
+    return max(priority, _LEAST_PRIORITY), _reason(values, notable, oddness)
+
+
+def _reason(values: Mapping[str, Any], notable: list[str], oddness: str) -> str:
+    kind, snr = values["type"], values["snr"]
+    phrases = [phrase for name in notable if (phrase := _phrase(name, values, oddness))][:3]
+    phrases = phrases or [f"type {kind} ({DESCRIPTIONS[kind]}) at S/N {snr:.0f}"]
+    if values["p_none"] >= 0.2:
+        phrases.append(f"may be no burst ({values['p_none']:.0%})")
+    sentence = "; ".join(phrases)
+    return f"{sentence[0].upper()}{sentence[1:]}."
+
+
+def _phrase(term: str, values: Mapping[str, Any], oddness: str) -> str:
+    kind = values["type"]
+    match term:
+        case "anomaly":
+            percent = math.floor(1000 * min(values["anomaly"], 0.999) + 1e-9) / 10
+            return f"odder than {percent:g}% of bursts" + (f" ({oddness})" if oddness else "")
+        case "rarity":
+            return f"rare type {kind} ({DESCRIPTIONS[kind]})" if kind in ("III", "IV", "V") else ""
+        case "sidelobe":
+            return f"{'' if kind == 'VI' else 'possible '}sidelobe fringes hint at a very bright, nearby source"
+        case "snr":
+            return f"bright (S/N {values['snr']:.0f})"
+        case _:
+            return f"{values['p_repeater']:.0%} chance of being a repeater"
