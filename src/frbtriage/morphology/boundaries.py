@@ -85,13 +85,12 @@ def shipped_boundaries() -> Boundaries:
 
 
 def fit_boundaries(bursts: Sequence[Burst], labels: Sequence[str], band_mhz: tuple[float, float]) -> Boundaries:
-    """Fit both boundaries to labelled bursts. Each type weighs in by the root of its count, which helps rare ones."""
+    """Fit both boundaries to labelled bursts."""
     from sklearn.linear_model import LogisticRegression
 
     def fit(rows: list[tuple[np.ndarray, str]]) -> np.ndarray:
         features, names = np.array([row[0][:-1] for row in rows]), [row[1] for row in rows]
-        weight = np.array([names.count(name) ** -0.5 for name in names])
-        model = LogisticRegression(C=5, max_iter=1000).fit(features, names, sample_weight=weight / weight.mean())
+        model = LogisticRegression(C=5, max_iter=1000).fit(features, names)
         return np.column_stack([model.coef_, model.intercept_]).round(4)
 
     labelled = list(zip(bursts, labels, strict=True))

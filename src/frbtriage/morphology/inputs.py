@@ -16,10 +16,23 @@ LAYOUT = {
     "on_pulse": N_PIXELS,
     "spectrum": N_FINE,  # fine enough for a sidelobe's fringes
     "fine_weight": N_FINE,
-    "context": 7,
+    "context": 11,
 }
 INPUT_SIZE = sum(LAYOUT.values())
 _LIMIT = 3e4  # training examples are stored in half precision
+
+
+def _restlessness(prepared: Prepared) -> tuple[float, float]:
+    """How far the data around the burst stray from white noise, and how deep they dip, in its own band and width.
+
+    Interference that looks like a burst seldom has quiet surroundings, which may lie outside the network's window.
+    """
+    box, on = prepared.box, prepared.on
+    weight = prepared.weight[box.channels]
+    total = np.cumsum(weight @ prepared.data[box.channels]) / max(float(weight @ weight) * box.width, 1e-6) ** 0.5
+    sums = total[box.width :] - total[: -box.width]
+    around = np.concatenate([sums[: max(on.start - box.width, 0)], sums[on.stop :], np.ones(1, np.float32)])
+    return float(np.log(around @ around / len(around))), float(np.arcsinh(sums.min(initial=0) / 2)) + 1
 
 
 def encode(prepared: Prepared) -> np.ndarray:
@@ -47,6 +60,9 @@ def encode(prepared: Prepared) -> np.ndarray:
         np.log(np.clip(np.log(freq_mhz[-1] / freq_mhz[0]), 0.05, 1.8) / 0.5),
         np.log(max(len(freq_mhz), 16) / 128),
         np.arcsinh((prepared.shifts[0] - prepared.shifts[-1]) / (4 * prepared.scale)),
+        np.log((prepared.on.stop - prepared.on.start) / max(len(present), 1)) + 2,
+        np.log(np.count_nonzero(prepared.valid[:, box.start + box.width // 2]) / len(weight) + 0.05),
+        *_restlessness(prepared),
     )
     parts = (image.ravel(), band_weight, recorded, on_pulse, spectrum[:, 0], fine_weight, context)
     return np.clip(np.concatenate(parts, dtype=np.float32), -_LIMIT, _LIMIT)

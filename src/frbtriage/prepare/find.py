@@ -108,6 +108,6 @@ def _joined(series: np.ndarray, on: np.ndarray, box: Box) -> slice:
     for _, (first, last) in sorted(enumerate(runs), key=lambda run: abs(run[0] - main))[1:]:
         gap = max(first - stop, start - last) / unit
         snr = series[:, first:last].sum(axis=1).max() / (last - first) ** 0.5
-        if gap <= 6 or (gap <= 100 and snr > max(_NEIGHBOUR_SNR, 0.004 * gap * box.snr)):
+        if gap <= 6 or (gap <= 100 and snr > max(_NEIGHBOUR_SNR, 0.012 * (gap - 20) * box.snr)):
             start, stop = min(start, first), max(stop, last)
     return slice(start, stop)

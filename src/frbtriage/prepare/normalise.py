@@ -46,7 +46,7 @@ def off_pulse_samples(on: np.ndarray, margin: int, profile: np.ndarray, present:
     sample = np.arange(len(on))
     # The margin is longer behind the burst, where its scattering tail lies.
     off = present & (total[np.minimum(sample + margin + 1, len(on))] == total[np.maximum(sample - 2 * margin, 0)])
-    needed = max(_MIN_OFF_PULSE, min(np.count_nonzero(present) // 3, 48))
+    needed = max(_MIN_OFF_PULSE, min(int(present.sum()) // 3, 48))
     if np.count_nonzero(off) < needed:
         smooth = np.convolve(profile, np.hanning(min(2 * margin + 3, len(on))), "same")
         off[np.lexsort((smooth, on, ~off, ~present))[:needed]] = True
@@ -73,7 +73,7 @@ def normalise(channels: Channels, off: np.ndarray) -> tuple[np.ndarray, np.ndarr
     excess = _shrunk(log_variance - local, live, 2 / np.maximum(counts - 1, 1))
     gain = np.exp(-0.5 * (local + excess)).astype(np.float32)
     quiet *= gain[:, None]
-    live &= ~_wandering(quiet, counts, live)
+    live &= ~_wandering(quiet, counts, live) & ~_spiky(quiet, counts, variance * gain**2)
 
     data = (channels.data - baseline[:, None]) * (gain * live)[:, None]
     data *= channels.valid
@@ -89,6 +89,11 @@ def _shrunk(excess: np.ndarray, live: np.ndarray, scatter: np.ndarray) -> np.nda
     true_scatter = max(squares[len(squares) // 2] / 0.455 - float(scatter[live].mean()), 0.02)
     clear = excess**2 > 6 * (scatter + true_scatter)
     return np.where(clear, excess, excess * true_scatter / (true_scatter + scatter))
+
+
+def _spiky(quiet: np.ndarray, counts: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    """Channels whose noise is a few spikes. For Gaussian noise the mean size is 0.8 of the standard deviation."""
+    return (counts >= 3 * _BLOCK) & (np.einsum("ij->i", np.abs(quiet)) < 0.55 * counts * np.sqrt(variance))
 
 
 def _wandering(quiet: np.ndarray, counts: np.ndarray, live: np.ndarray) -> np.ndarray:

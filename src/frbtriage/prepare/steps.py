@@ -51,7 +51,8 @@ def _locate(channels: Channels, waterfall: Waterfall) -> Prepared:
     kept = slice(max(on.start - reach, 0), min(on.stop + reach, n_samples))
     channels = Channels(channels.data[:, kept], channels.valid[:, kept], channels.freq_mhz)
     profile = weight[box.channels] @ data[box.channels, kept]
-    off = off_pulse_samples(emission[kept], 1 + box.width // 3, profile, channels.valid[box.channels].any(axis=0))
+    present = np.logical_or.reduce(channels.valid[box.channels])
+    off = off_pulse_samples(emission[kept], 1 + box.width // 3, profile, present)
     data, weight = normalise(channels, off)
     if not weight.any():
         raise InputError("no channel holds noise beside the burst (a noise-free model needs noise added)")
@@ -71,7 +72,7 @@ def _locate(channels: Channels, waterfall: Waterfall) -> Prepared:
         box=box,
         on=on,
         scale=max(-((on.start - on.stop) // _EXTENT_PIXELS), box.width // _WIDTH_PIXELS),
-        snr=_matched_snr(data, weight, box, on, np.count_nonzero(off)),
+        snr=_matched_snr(data, weight, box, on, int(off.sum())),
     )
 
 

@@ -1,6 +1,7 @@
 """Interference that a pipeline's masks leave behind. Each function adds to unit noise, in place."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from frbtriage.prepare.refine import sweep_shape
 from frbtriage.simulate.draws import log_uniform, smooth_noise
@@ -41,12 +42,39 @@ def streak(rng: np.random.Generator, data: np.ndarray, freq_mhz: np.ndarray) -> 
     )
 
 
-def wandering_baseline(rng: np.random.Generator, data: np.ndarray, strength: float) -> None:
-    """Gain drifts and steps that much of the band shares. `strength` is against the noise of the band's sum."""
+def speckle(rng: np.random.Generator, data: np.ndarray) -> None:
+    """Many single-channel spikes in part of the band, as from radar, or from a quantiser with too few levels."""
+    part = data[_some_channels(rng, len(data), 0.6)]
+    for row, start in (rng.random((int(log_uniform(rng, 2, 60)), 2)) * part.shape).astype(int):
+        part[row, start : start + int(log_uniform(rng, 1, 7))] += log_uniform(rng, 3, 30)
+
+
+def wandering_baseline(rng: np.random.Generator, data: np.ndarray, freq_mhz: np.ndarray, strength: float) -> None:
+    """Gain drifts and steps that all or part of the band shares, swept backwards where the data were dedispersed.
+
+    `strength` is against the noise of the sum over the channels that share it.
+    """
     n_channels, n_samples = data.shape
-    if rng.random() < 0.35:
-        level = 2.0 * (np.arange(n_samples) > rng.uniform(0.1, 0.9) * n_samples)
+    delays = np.zeros(n_channels, int)
+    if rng.random() < 0.6:
+        delays = (sweep_shape(freq_mhz) * n_samples * log_uniform(rng, 0.02, 4)).astype(int)
+    length = n_samples + int(delays[0])
+    if rng.random() < 0.5:
+        steps = rng.random(length) < log_uniform(rng, 1, 16) / n_samples
+        level = rng.standard_normal(length + 1)[np.cumsum(steps)]
     else:
-        level = smooth_noise(rng, 1, n_samples, log_uniform(rng, 0.02, 0.5) * n_samples)[0]
+        level = smooth_noise(rng, 1, length, log_uniform(rng, 0.015, 0.5) * n_samples)[0]
     across = 1 + rng.uniform(0, 1) * smooth_noise(rng, 1, n_channels, n_channels / 5)[0]
-    data += (strength / n_channels**0.5 * across).astype(np.float32)[:, None] * level.astype(np.float32)
+    rows = slice(None) if rng.random() < 0.5 else _some_channels(rng, n_channels, 0.4)
+    if rows.start is not None and rng.random() < 0.4:
+        rows = slice(0, rows.stop - rows.start)
+    across = (across[rows] * strength / len(across[rows]) ** 0.5).astype(np.float32)
+    data[rows] += across[:, None] * sliding_window_view(level.astype(np.float32), n_samples)[delays[rows]]
+
+
+def cut_short(rng: np.random.Generator, data: np.ndarray, freq_mhz: np.ndarray) -> None:
+    """Mask what the dispersion sweep carries past the end of a recording."""
+    n_samples = data.shape[1]
+    ends = n_samples * (rng.uniform(0.9, 1.3) - sweep_shape(freq_mhz) * log_uniform(rng, 0.2, 6))
+    if np.count_nonzero(ends > n_samples / 2) >= len(data) / 4:
+        data[np.arange(n_samples) >= ends[:, None]] = np.nan

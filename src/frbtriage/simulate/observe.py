@@ -53,8 +53,8 @@ def draw_background(
     rng: np.random.Generator, telescope: Telescope, freq_mhz: np.ndarray, n_samples: int, *, rfi: float = 1.0
 ) -> Background:
     """Noise with masks and leftover interference, or now and then plain white noise. `rfi` scales the chance of it."""
-    noise = rng.standard_normal((len(freq_mhz), n_samples), np.float32)
-    if rng.random() < 0.12:
+    noise: np.ndarray = rng.standard_normal((len(freq_mhz), n_samples), np.float32)
+    if rng.random() < 0.12 / rfi**2:
         return Background(noise, np.ones(len(freq_mhz), np.float32))
 
     effects = ["masks", "uneven_noise"]
@@ -62,16 +62,18 @@ def draw_background(
         leak = rng.uniform(0.05, 0.45)
         noise = (noise + leak * np.roll(noise, 1, axis=int(rng.random() < 0.3))) / np.float32(np.hypot(1, leak))
         effects.append("correlated_noise")
-    wander, flashes, swept, baseline = rng.random(4) < rfi * np.array([0.35, 0.2, 0.05, 0.15])
+    wander, flashes, swept, baseline, spikes = present = rng.random(5) < rfi * np.array([0.33, 0.18, 0.05, 0.17, 0.07])
     if wander:
         interference.wandering_channels(rng, noise)
     if flashes:
         interference.blips(rng, noise)
     if swept:
         interference.streak(rng, noise, freq_mhz)
-    if baseline:
-        interference.wandering_baseline(rng, noise, log_uniform(rng, 0.1, 0.7 * rfi**3))
-    if wander or flashes or swept or baseline:
+    if spikes:
+        interference.speckle(rng, noise)
+    for _ in range(int(baseline) * round(rfi**0.7)):
+        interference.wandering_baseline(rng, noise, freq_mhz, log_uniform(rng, 0.1 * rfi, 0.6 * rfi**1.7))
+    if present.any():
         effects.append("rfi")
 
     sigma = uneven_noise(rng, len(freq_mhz))
@@ -102,6 +104,12 @@ def draw_modulation(
         factor[: rng.integers(n_channels)] *= log_uniform(rng, 0.5, 2)
         effects.append("gain_step")
     return factor.astype(np.float32), tuple(effects)
+
+
+def squared_off(spectrum: np.ndarray) -> np.ndarray:
+    """The factor that gives a spectrum a flat top and sharp edges, and leaves its share of the band as it is."""
+    level = np.maximum(spectrum / spectrum.max(), 1e-3)
+    return (level**-0.7 / (1 + (0.15 / level) ** 5)).astype(np.float32)
 
 
 def saturate(rng: np.random.Generator, data: np.ndarray, sigma: np.ndarray) -> None:

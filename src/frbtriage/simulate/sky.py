@@ -21,7 +21,7 @@ _SNR = {0: 8, 0.04: 9.2, 0.12: 11.8, 0.25: 14.7, 0.5: 20.3, 0.75: 33, 0.9: 60, 0
 _MULTI_SNR = {0: 12, 0.04: 16, 0.14: 21, 0.3: 29, 0.55: 40, 0.77: 62, 0.9: 118, 0.98: 250, 1: 700}
 _GAP = {0: 1.5, 0.1: 3, 0.27: 4.6, 0.52: 7.9, 0.77: 13, 0.92: 28, 0.985: 60, 1: 110}
 _COMPONENTS = (2,) * 13 + (3,) * 4 + (4, 4, 5, 6)
-_MIN_COMPONENT_SNR = 5.5
+_MIN_COMPONENT_SNR = 6.0
 
 
 def draw_snr(rng: np.random.Generator, *, multi: bool) -> float:
@@ -70,9 +70,10 @@ def draw_burst(rng: np.random.Generator, telescope: Telescope, snr: float, *, mu
     scattering = 0.0  # samples, at the middle of the band
     if rng.random() < 0.6:
         scattering = min(stretch * rng.lognormal(np.log(0.8 if multi else 1.3), 1.1 if multi else 1.4), 35)
+    smearing = log_uniform(rng, 0.4, pick(rng, (4, 4, 20))) if rng.random() < 0.5 else 0.0
     parts = [_component(0, width, 1, spectrum, telescope)]
     if multi:
-        parts += _later_components(rng, telescope, snr, spectrum, width, scattering, stretch)
+        parts += _later_components(rng, telescope, snr, spectrum, width, scattering + smearing / 2, stretch)
 
     sweep = 0.0  # samples across the band
     if (chance := rng.random()) < 0.7:
@@ -85,7 +86,7 @@ def draw_burst(rng: np.random.Generator, telescope: Telescope, snr: float, *, mu
         scattering_s=scattering * telescope.dt_s * min(((low + high) / (2 * low)) ** 4, 12),
         scattering_index=-4.0 if rng.random() < 0.7 else rng.uniform(-4.6, -2.5),
         dm_error=sweep * telescope.dt_s / float(delay_s(1, low, high)),
-        smearing_s=log_uniform(rng, 0.4, pick(rng, (4, 4, 20))) * telescope.dt_s if rng.random() < 0.5 else 0.0,
+        smearing_s=smearing * telescope.dt_s,
     )
 
 
@@ -95,7 +96,7 @@ def _later_components(
     snr: float,
     spectrum: tuple[float, float],
     width: float,
-    scattering: float,
+    blur: float,
     stretch: float,
 ) -> list[Component]:
     n_later = min(pick(rng, _COMPONENTS), max(int(snr / 8), 2)) - 1
@@ -104,10 +105,12 @@ def _later_components(
     parts, arrival, last_width = [], 0.0, width
     for _ in range(n_later):
         new_width = float(np.clip(width * rng.lognormal(0.15, 0.7), 0.04, 25))
-        closest = max(1.8, rng.uniform(0.7, 1.6) * (last_width + new_width), 0.5 * scattering)
+        # Like pulses blend into one unless they are well apart. A spike on a broad pulse shows at any distance.
+        like = min(new_width, last_width) / max(new_width, last_width) > 0.3
+        closest = max(2, rng.uniform(1.15 if like else 0.8, 1.9) * (last_width + new_width), 1.2 * blur)
         arrival += max(from_quantiles(rng, _GAP) * stretch**0.8, closest)
         brightness = float(np.clip(rng.lognormal(-0.4, 0.75), faintest, 1 / faintest))  # as a ratio of S/N
-        fluence = brightness * ((new_width + 0.4 + scattering / 2) / (width + 0.4 + scattering / 2)) ** 0.5
+        fluence = brightness * ((new_width + 0.4 + blur / 2) / (width + 0.4 + blur / 2)) ** 0.5
         spectrum = _next_spectrum(rng, spectrum, fall)
         parts.append(_component(arrival, new_width, fluence, spectrum, telescope))
         last_width = new_width
@@ -124,6 +127,15 @@ def roughened(rng: np.random.Generator, burst: Burst) -> Burst:
         fluence=main.fluence * rng.uniform(0.1, 0.6),
     )
     return replace(burst, components=(*burst.components, part))
+
+
+def draw_ghost(rng: np.random.Generator, burst: Burst, telescope: Telescope) -> Burst:
+    """A pulse near the burst at another DM, as from interference or another beam. It is no component of the burst."""
+    low, high = telescope.band_mhz
+    sweep = pick(rng, (1, -1)) * log_uniform(rng, 12, 120)
+    arrival = burst.components[0].arrival_s / telescope.dt_s + rng.uniform(-25, 25) + sweep / 2
+    part = _component(arrival, log_uniform(rng, 0.3, 3), 1, draw_spectrum(rng, like_chime=True), telescope)
+    return Burst((part,), low, dm_error=burst.dm_error + sweep * telescope.dt_s / float(delay_s(1, low, high)))
 
 
 def draw_sidelobe(rng: np.random.Generator, telescope: Telescope, n_channels: int) -> Sidelobe:

@@ -29,7 +29,7 @@ _BURST_FIELDS = [field.name for field in fields(Burst) if field.name not in ("co
 _SIDELOBE_FIELDS = [f"sidelobe_{field.name}" for field in fields(Sidelobe)]
 _COMPONENT = np.dtype([("burst", "i8")] + [(field.name, "f8") for field in fields(Component)])
 _BURST = np.dtype(
-    [("type", "S4"), ("chances", "f8", 7), ("effects", "S120"), ("first_component", "i8"), ("n_components", "i8")]
+    [("type", "S4"), ("chances", "f8", 7), ("effects", "S160"), ("first_component", "i8"), ("n_components", "i8")]
     + [(name, "f8") for name in ("snr", "narrow_chance", "first_freq_mhz", "last_freq_mhz", "dt_s")]
     + [(name, "f8") for name in _BURST_FIELDS + _SIDELOBE_FIELDS]
 )
@@ -66,7 +66,8 @@ def write_set(
         components = file.create_dataset("components", (0,), _COMPONENT, maxshape=(None,), chunks=(256,))
         drawn_batches = ordered_map(partial(_draw_batch, recipe, seed), batches, jobs=jobs, scheduler=scheduler)
         for batch, numbers in zip(track(drawn_batches, "Simulating", len(batches)), batches, strict=True):
-            rows, parts, first = [], [], len(components)
+            rows, first = [], len(components)
+            parts: list[tuple[float, ...]] = []
             for number, drawn in zip(numbers, batch, strict=True):
                 waterfalls[str(number)] = drawn.waterfall.data
                 rows.append(_row(drawn, first + len(parts)))

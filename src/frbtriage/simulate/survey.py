@@ -8,8 +8,8 @@ from frbtriage.burst import Burst
 from frbtriage.dispersion import delay_s
 from frbtriage.morphology.boundaries import shipped_boundaries
 from frbtriage.morphology.types import MULTI_COMPONENT, TYPES
-from frbtriage.simulate import observe, sky
-from frbtriage.simulate.draws import log_uniform, pick
+from frbtriage.simulate import interference, observe, sky
+from frbtriage.simulate.draws import log_uniform, pick, smooth_noise
 from frbtriage.simulate.simulation import Simulation, certainly, transformed
 from frbtriage.simulate.telescope import Telescope, chime
 from frbtriage.waterfall import Waterfall
@@ -19,9 +19,9 @@ _MAX_SAMPLES = 900
 
 def draw_telescope(rng: np.random.Generator) -> Telescope:
     """CHIME, or any receiver from 100 MHz to 8 GHz with 16 channels or more and 1 us to 10 ms sampling."""
-    if rng.random() < 0.62:
+    if rng.random() < 0.6:
         return replace(chime(), channels=pick(rng, (32, 64, 64, 128, 128, 200, 256, 256, 256, 256)))
-    ratio = log_uniform(rng, 1.05, 2.2) if rng.random() < 0.92 else rng.uniform(2.2, 5.8)
+    ratio = log_uniform(rng, 1.05, 2.2) if rng.random() < 0.9 else rng.uniform(2.2, 5.8)
     low = log_uniform(rng, 100, 8000 / ratio)
     dt_s = log_uniform(rng, 5e-5, 2e-3) if rng.random() < 0.8 else log_uniform(rng, 1e-6, 1e-2)
     return Telescope("random", (low, low * ratio), pick(rng, (16, 24, 32, 48, 64, 96, 128, 168, 256)), dt_s)
@@ -37,13 +37,16 @@ def _burst_of_type(
         burst = sky.draw_burst(rng, telescope, snr, multi=multi)
         if TYPES[shipped_boundaries().chances(burst, telescope.band_mhz).argmax()] not in wanted:
             continue
+        spectrum = burst.spectra(telescope.freq_mhz(n_channels)).sum(axis=0)
+        if np.count_nonzero(spectrum > 0.1 * spectrum.max()) < max(3, n_channels / 40):
+            continue  # nothing could tell so narrow a burst from interference
         if type_name != "VI":
             return burst, snr
         burst = replace(burst, sidelobe=sky.draw_sidelobe(rng, telescope, n_channels))
         spectrum = burst.spectra(telescope.freq_mhz(n_channels)).sum(axis=0)
         tall = spectrum > 0.2 * spectrum.max()
         if np.count_nonzero(np.diff(tall, prepend=False, append=False)) >= 2 * 3:  # fewer spikes make no pattern
-            return burst, max(snr, 11)
+            return burst, max(snr, 15)
 
 
 def place_in_window(rng: np.random.Generator, burst: Burst, freq_mhz: np.ndarray, dt_s: float) -> tuple[Burst, int]:
@@ -72,14 +75,22 @@ def draw_survey(rng: np.random.Generator, type_name: str, telescope: Telescope |
             telescope = draw_telescope(rng)
     freq_mhz = telescope.freq_mhz(min(telescope.channels, 256))
     if type_name == "none":
-        n_samples = pick(rng, (19, 38, int(log_uniform(rng, 40, 300)), int(log_uniform(rng, 40, _MAX_SAMPLES))))
-        background = observe.draw_background(rng, telescope, freq_mhz, n_samples, rfi=pick(rng, (1, 1, 2.5)))
-        waterfall = Waterfall(background.noise, freq_mhz, telescope.dt_s)
-        return Simulation(waterfall, None, 0.0, certainly("none"), effects=background.effects)
+        return _no_burst(rng, telescope, freq_mhz)
 
     burst, snr = _burst_of_type(rng, type_name, telescope, len(freq_mhz))
     burst, n_samples = place_in_window(rng, burst, freq_mhz, telescope.dt_s)
     return observe_burst(rng, burst, snr, telescope, freq_mhz, n_samples)
+
+
+def _no_burst(rng: np.random.Generator, telescope: Telescope, freq_mhz: np.ndarray) -> Simulation:
+    """Noise alone or, as often, the heavy interference that makes a search pipeline raise a false alarm."""
+    heavy = rng.random() < 0.5
+    n_samples = int(log_uniform(rng, 100, 1.5 * _MAX_SAMPLES) if heavy else max(log_uniform(rng, 12, 400), 19))
+    background = observe.draw_background(rng, telescope, freq_mhz, n_samples, rfi=4 if heavy else 1)
+    if heavy and rng.random() < 0.3:
+        interference.cut_short(rng, background.noise, freq_mhz)
+    waterfall = Waterfall(background.noise, freq_mhz, telescope.dt_s)
+    return Simulation(waterfall, None, 0.0, certainly("none"), effects=background.effects)
 
 
 def observe_burst(
@@ -87,16 +98,28 @@ def observe_burst(
 ) -> Simulation:
     """Record a burst at a matched-filter S/N, with everything that spoils real data."""
     modulation, effects = observe.draw_modulation(rng, telescope, freq_mhz)
-    rough = rng.random() < 0.2
+    spectra = burst.spectra(freq_mhz)
+    if len(spectra) == 1 and burst.sidelobe is None and spectra.min() < 0.003 * spectra.max() and rng.random() < 0.1:
+        modulation *= observe.squared_off(spectra[0])
+        effects += ("sharp_edges",)
+    spectra *= modulation
+    rough = rng.random() < 0.25
     data = (sky.roughened(rng, burst) if rough else burst).render(freq_mhz, telescope.dt_s, n_samples)
     data *= modulation[:, None]
-    spectra = burst.spectra(freq_mhz) * modulation
+    if rough:
+        grain = max(burst.components[0].width_s / telescope.dt_s * rng.uniform(0.2, 1), 0.5)
+        data *= (1 + rng.uniform(0, 0.12) * smooth_noise(rng, 1, n_samples, grain)).astype(np.float32)
     for _ in range(8):  # a component that the mask hides would not have been catalogued
         background = observe.draw_background(rng, telescope, freq_mhz, n_samples)
         if np.all(spectra @ (~np.isnan(background.noise[:, 0]) / background.sigma) > 0.3 * spectra.sum(axis=1)):
             break
     gain = background.gain_for(data, snr)
     data *= gain
+    if background.effects and snr > 15 and rng.random() < 0.08:
+        ghost = sky.draw_ghost(rng, burst, telescope).render(freq_mhz, telescope.dt_s, n_samples)
+        if ghost.mean(axis=0).sum() > 0.3:
+            data += ghost * background.gain_for(ghost, rng.uniform(4, min(snr / 3, 25)))
+            effects += ("ghost",)
     data += background.noise
     effects += background.effects + ("rough_profile",) * rough
     if background.effects and rng.random() < 0.1:

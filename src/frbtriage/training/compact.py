@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from frbtriage.morphology.inputs import LAYOUT, N_BANDS, N_FINE, N_PIXELS
 
 EMBEDDING_SIZE = 96
+_STIR = 0.25
 _CURVATURES = (2, 0.5, -0.8, -2, -3.2, -5, -8, -13, -22, -38, -65, -120, -260)
 
 
@@ -52,6 +53,12 @@ def _soft_log(values: Tensor) -> Tensor:
     return torch.sign(values) * torch.log(1 + values.abs())
 
 
+def _stirred(values: Tensor) -> Tensor:
+    """Swap a little of the noise for fresh noise, so that the network cannot learn its examples by heart."""
+    fresh = torch.randn(values.shape[1] + len(values), device=values.device).unfold(0, values.shape[1], 1)[:-1]
+    return (1 - _STIR**2) ** 0.5 * values + _STIR * fresh * (values != 0)
+
+
 def _length(values: Tensor) -> Tensor:
     return torch.sqrt((values * values).sum(dim=-1, keepdim=True) + 1e-3)
 
@@ -92,9 +99,11 @@ class CompactNetwork(nn.Module):
         self.near, self.wide = _block(64, 64, (1, 3)), _block(64, 64, (1, 5), (1, 2))
         self.far = nn.ModuleList([_block(64, 64, (1, 5), spread=1), _block(64, 64, (1, 5), spread=3)])
         self.fringes = nn.Sequential(_block(3, 16, (1, 7), (1, 2)), _block(16, 32, (1, 5), (1, 4)))
-        self.periods = _dense(self.fourier.shape[1] // 2 + 1, 48)
-        self.shape = nn.Sequential(_dense(2 * self.templates.shape[1] + 3 * N_BANDS + LAYOUT["context"], 128))
-        self.embed = nn.Sequential(_dense(128 + 64 + 48 + 128 + LAYOUT["context"], 192), _dense(192, EMBEDDING_SIZE))
+        self.periods = nn.Sequential(_dense(self.fourier.shape[1] // 2 + 1, 32), nn.Dropout(0.2))
+        self.shape = nn.Sequential(
+            _dense(2 * self.templates.shape[1] + 3 * N_BANDS + LAYOUT["context"], 96), nn.Dropout(0.1)
+        )
+        self.embed = nn.Sequential(_dense(128 + 64 + 32 + 96 + LAYOUT["context"], 192), _dense(192, EMBEDDING_SIZE))
         self.head = nn.Linear(EMBEDDING_SIZE, n_classes + 1)
 
     def _time_series(self, image: Tensor, summed: Tensor, weight: Tensor) -> Tensor:
@@ -117,6 +126,9 @@ class CompactNetwork(nn.Module):
     def forward(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
         with torch.autocast(inputs.device.type, enabled=False):
             flat, weight, recorded, on_pulse, fine, fine_weight, context = inputs.split(list(LAYOUT.values()), dim=1)
+            if self.training:
+                flat, fine = _stirred(flat), _stirred(fine)
+                context = context + 0.05 * torch.randn_like(context)
             image = flat.reshape(-1, N_BANDS, N_PIXELS)
             summed = (image @ (on_pulse / _length(on_pulse))[:, :, None])[:, :, 0]
             peak = torch.clamp(flat.amax(dim=1), min=6)[:, None, None]
