@@ -69,7 +69,7 @@ def open_batch(
             try:
                 yield Batch(sources, pipeline, pictures, journal, keys)
             except BaseException:
-                if not any(journal):
+                if not journal:
                     path.unlink()
                 raise
         path.unlink()

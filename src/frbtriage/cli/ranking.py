@@ -26,6 +26,13 @@ def printable(text: str) -> str:
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
+def summary(row: Row) -> str:
+    """One line about one burst."""
+    if row["status"] != "ok":
+        return printable(f"frbtriage: {row['file']}: {row['message']}")
+    return printable(f"{row['name']}: {row['type']}, priority {row['priority']:.2f}. {row['reason']}")
+
+
 def print_ranking(rows: Iterable[Row], *, true_types: Mapping[str, str] | None = None) -> None:
     """Print the rows by falling priority. `true_types`, by name, adds a column for simulations."""
     ranked = sorted(({name: row[name] for name in row if name not in _BULKY} for row in rows), key=rank)

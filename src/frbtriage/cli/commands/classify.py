@@ -92,9 +92,9 @@ def _counted(outcomes: Iterable["Outcome"], tally: Counter[str], *, quiet: bool)
     for outcome in outcomes:
         tally[outcome.row["status"]] += 1
         if outcome.row["status"] != "ok" and not quiet:
-            from frbtriage.cli.ranking import printable
+            from frbtriage.cli.ranking import summary
 
-            print(printable(f"frbtriage: {outcome.row['file']}: {outcome.row['message']}"), file=sys.stderr)
+            print(summary(outcome.row), file=sys.stderr)
         yield outcome.row
 
 

@@ -1,0 +1,85 @@
+"""Noticing new files in a folder, and knowing when their writer has finished."""
+
+import os
+import stat
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+_UNFINISHED = (".part", ".partial", ".tmp", ".temp", ".crdownload", ".filepart", ".lock", "~")
+
+Stamp = tuple[int, int, int]
+
+
+def stamp(path: str | Path) -> Stamp | None:
+    """What changes when the file does; None if there is no such plain file."""
+    with suppress(OSError):
+        status = os.stat(path)  # noqa: PTH116 (polled for every file, so spared the cost of a Path)
+        if stat.S_ISREG(status.st_mode):
+            return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return None
+
+
+@dataclass(eq=False)
+class Arrival:
+    """A file as it was last seen. It is `due` at this reading of the monotonic clock; never, once it is handled."""
+
+    path: Path
+    stamp: Stamp
+    seen: float
+    due: float | None
+
+    @property
+    def quiet_s(self) -> float:
+        """How long the file has lain unchanged."""
+        return max(time.monotonic() - self.seen, time.time() - self.stamp[2] / 1e9)
+
+
+class Arrivals:
+    """The files under `folder`. Polling works on network file systems too, where notifications do not."""
+
+    def __init__(self, folder: Path, settle_s: float) -> None:
+        self._folder, self._settle_s = folder, settle_s
+        self._files: dict[str, Arrival] = {}
+        self.waiting = True
+
+    def ready(self) -> list[Arrival]:
+        """Look again, and give the files that have settled, that nobody is writing and that are not yet handled."""
+        before, self._files, now = self._files, {}, time.monotonic()
+        for name in self._names():
+            if (current := stamp(name)) is not None:
+                known = before.get(name)
+                unchanged = known is not None and known.stamp == current
+                self._files[name] = (
+                    before[name] if unchanged else Arrival(Path(name), current, now, now + self._settle_s)
+                )
+        pending = [one for one in self._files.values() if one.due is not None]
+        due = [one for one in pending if one.due is not None and one.due <= now]
+        being_written = _open_for_writing() if due else set()
+        ready = [one for one in due if os.path.realpath(one.path) not in being_written]
+        self.waiting = len(pending) > len(due) or bool(ready)
+        return sorted(ready, key=lambda one: (one.stamp[1], one.path))
+
+    def _names(self) -> list[str]:
+        names = []
+        for folder, inner, files in os.walk(self._folder):
+            inner[:] = filter(_is_final, inner)
+            names += [f"{folder}{os.sep}{name}" for name in filter(_is_final, files)]
+        return names
+
+
+def _is_final(name: str) -> bool:
+    return not name.startswith(".") and not name.lower().endswith(_UNFINISHED)
+
+
+def _open_for_writing() -> set[str]:
+    """The files that this machine's processes are writing, as far as Linux shows them to this user."""
+    names = set()
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            for descriptor in (process / "fd").iterdir():
+                with suppress(OSError):
+                    if descriptor.lstat().st_mode & stat.S_IWUSR:
+                        names.add(str(descriptor.readlink()))
+    return names
