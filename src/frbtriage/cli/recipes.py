@@ -1,5 +1,6 @@
 """Options of the commands that simulate."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -9,11 +10,11 @@ from frbtriage.errors import InputError, UsageError
 if TYPE_CHECKING:
     from frbtriage.simulate import Recipe
 
-_PANEL = "Simulation"
+PANEL = "Simulation"
 
 RecipeName = Annotated[
     str,
-    typer.Option(metavar="survey|paper", help="The real sky and receivers, or the paper's.", rich_help_panel=_PANEL),
+    typer.Option(metavar="survey|paper", help="The real sky and receivers, or the paper's.", rich_help_panel=PANEL),
 ]
 TelescopeName = Annotated[
     str | None,
@@ -21,11 +22,11 @@ TelescopeName = Annotated[
         metavar="NAME|FILE.toml",
         help="A preset (chime, askap, meerkat, dsa110, fast, parkes) or your own.",
         show_default="CHIME and random ones",
-        rich_help_panel=_PANEL,
+        rich_help_panel=PANEL,
     ),
 ]
 Types = Annotated[
-    str | None, typer.Option(metavar="I,II,...", help="Only these types.", show_default="all", rich_help_panel=_PANEL)
+    str | None, typer.Option(metavar="I,II,...", help="Only these types.", show_default="all", rich_help_panel=PANEL)
 ]
 SnrShares = Annotated[
     str | None,
@@ -33,7 +34,15 @@ SnrShares = Annotated[
         metavar="A,B,C,D,E",
         help="Proportions of S/N 15, 25, 35, 50 and 100 in the paper recipe.",
         show_default="equal",
-        rich_help_panel=_PANEL,
+        rich_help_panel=PANEL,
+    ),
+]
+Noise = Annotated[
+    list[Path] | None,
+    typer.Option(
+        metavar="PATH",
+        help="Inject the bursts into this recording without bursts, or a folder of them. May be repeated.",
+        rich_help_panel=PANEL,
     ),
 ]
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from frbtriage.errors import InputError
+from frbtriage.errors import InputError, UsageError
 from frbtriage.evaluation.cases import Case
 from frbtriage.morphology.classifier import load_classifier
+from frbtriage.morphology.labels import name_key
 from frbtriage.morphology.prediction import Prediction
 from frbtriage.parallel import ordered_map
 from frbtriage.prepare import prepare
@@ -35,7 +36,15 @@ class Answers:
     failures: list[str]
 
 
-def _answer_batch(model: Path | None, cases: Sequence[Case]) -> Answers:
+def place_of(answers: Sequence[Answer], name: str) -> int:
+    """The first answer whose name holds `name`."""
+    for place, one in enumerate(answers):
+        if name_key(name) in name_key(one.name):
+            return place
+    raise UsageError(f"no burst named {name!r} was scored; the first is {answers[0].name}")
+
+
+def _answer_batch(model: Path | None, types: tuple[str, ...], cases: Sequence[Case]) -> Answers:
     classifier, answers = load_classifier(model), Answers([], [], [])
     for case in cases:
         try:
@@ -43,7 +52,7 @@ def _answer_batch(model: Path | None, cases: Sequence[Case]) -> Answers:
         except InputError as error:
             answers.failures.append(str(error))
             continue
-        if burst.label is None:
+        if burst.label is None or (types and burst.label not in types):
             answers.unlabelled.append(case.name)
             continue
         try:
@@ -52,17 +61,23 @@ def _answer_batch(model: Path | None, cases: Sequence[Case]) -> Answers:
             answers.failures.append(f"{case.name}: {error}")
             continue
         snr = prepared.snr if burst.snr is None else burst.snr
-        answers.answered.append(Answer(case.name, burst.label, snr, classifier.predict(burst.waterfall, prepared)))
+        prediction = classifier.predict(burst.waterfall, prepared, types=types)
+        answers.answered.append(Answer(case.name, burst.label, snr, prediction))
     return answers
 
 
-def answer(cases: Sequence[Case], model: Path | None = None, *, jobs: int | None = None) -> Answers:
-    load_classifier(model)  # a bad folder should fail here, and not in a worker
+def answer(
+    cases: Sequence[Case], model: Path | None = None, *, types: tuple[str, ...] = (), jobs: int | None = None
+) -> Answers:
+    """With `types`, the model chooses among those alone, and bursts of other types count as unlabelled."""
+    load_classifier(model).among(types)  # a bad folder should fail here, and not in a worker
     batches = [cases[start : start + _BATCH] for start in range(0, len(cases), _BATCH)]
     if jobs is None and len(batches) <= 8:
         jobs = 1  # starting workers would take longer
     answers = Answers([], [], [])
-    for part in track(ordered_map(partial(_answer_batch, model), batches, jobs=jobs), "Classifying", len(batches)):
+    for part in track(
+        ordered_map(partial(_answer_batch, model, types), batches, jobs=jobs), "Classifying", len(batches)
+    ):
         answers.answered.extend(part.answered)
         answers.unlabelled.extend(part.unlabelled)
         answers.failures.extend(part.failures)

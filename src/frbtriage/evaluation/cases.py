@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from frbtriage.errors import InputError
+from frbtriage.errors import InputError, UsageError
 from frbtriage.io import Source
 from frbtriage.morphology.labels import label_for, name_key
 from frbtriage.simulate import Recipe, Simulation
+from frbtriage.simulate.injection import Injection
+from frbtriage.simulate.recipe import burst_name
 from frbtriage.simulate.store import read_simulation
 from frbtriage.waterfall import Waterfall
 
@@ -43,8 +45,13 @@ def _read(source: Source, labels: Mapping[str, str]) -> Labelled:
     return Labelled(waterfall, label_for(labels, waterfall.name, source.path))
 
 
-def file_cases(sources: Iterable[Source], labels: Mapping[str, str]) -> list[Case]:
-    """Bursts in files. Those of a simulated set carry their own types."""
+def file_cases(sources: Iterable[Source], labels: Mapping[str, str], table: Path | None = None) -> list[Case]:
+    """Bursts in files, less the `table` of labels that may lie among them. A simulated set carries its own types."""
+    sources = [source for source in sources if table is None or source.path.resolve() != table.resolve()]
+    if not sources:
+        raise InputError("found no bursts in the files or folders given")
+    if not labels and any(source.index is None and source.error is None for source in sources):
+        raise UsageError("files need --labels LABELS.csv, a table with the columns name and type")
     return [
         Case(f"{source.path} {source.name or ''}".strip(), FILES, partial(_read, source, labels))
         if source.index is None
@@ -57,10 +64,10 @@ def file_cases(sources: Iterable[Source], labels: Mapping[str, str]) -> list[Cas
     ]
 
 
-def simulated_cases(recipe: Recipe, count: int, seed: int) -> list[Case]:
+def simulated_cases(recipe: Recipe | Injection, count: int, seed: int) -> list[Case]:
     """The bursts that `frbtriage simulate` gives for this seed. No training run sees them, whatever its seed."""
     return [
-        Case(str(number), SIMULATIONS, partial(_simulated, partial(recipe.draw, seed, number)))
+        Case(burst_name(number), SIMULATIONS, partial(_simulated, partial(recipe.draw, seed, number)))
         for number in range(count)
     ]
 

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from frbtriage.morphology.types import MULTI_COMPONENT, TYPES
 
 _RESAMPLES = 1000
 _CALIBRATION_BINS = 10
+_SNR_EDGES = (12, 20, 30, 42, 70, 150)  # each of the paper's five levels has a bin to itself
 
 
 @dataclass(frozen=True)
@@ -63,3 +64,25 @@ def score(labels: Sequence[str], probabilities: np.ndarray, groups: Sequence[str
         {name: Score(float(values[name]), *ends) for name, ends in zip(values, limits.T.tolist(), strict=True)},
         confusion(np.ones(len(truth))).astype(int),
     )
+
+
+def score_rows(scores: Scores, kind: str) -> list[dict[str, object]]:
+    count = int(scores.confusion.sum())
+    return [
+        {"data": kind, "count": count, "metric": name} | {key: round(end, 4) for key, end in asdict(score).items()}
+        for name, score in scores.metrics.items()
+    ]
+
+
+def accuracy_by_snr(snr: np.ndarray, right: np.ndarray, groups: Sequence[str]) -> list[dict[str, float]]:
+    """A row for each S/N bin that holds bursts, with Wilson's 95% interval for as many trials as it has groups."""
+    bins, names, rows = np.digitize(snr, _SNR_EDGES), np.array(groups), []
+    for number in np.unique(bins):
+        own = bins == number
+        share, spread = float(right[own].mean()), 1.96**2 / len(set(names[own]))
+        reach = (spread * share * (1 - share) + spread**2 / 4) ** 0.5
+        low, high = ((share + spread / 2 + side * reach) / (1 + spread) for side in (-1, 1))
+        rows.append(
+            {"snr": float(np.median(snr[own])), "count": int(own.sum()), "accuracy": share, "low": low, "high": high}
+        )
+    return rows

@@ -7,6 +7,8 @@ from typing import Any
 
 from frbtriage import __version__
 from frbtriage.errors import InputError
+from frbtriage.morphology.pairwise import pairs_of
+from frbtriage.morphology.paper_input import SIZES
 from frbtriage.morphology.types import TYPES
 
 FORMAT = "frbtriage morphology model"
@@ -15,18 +17,23 @@ CARD_FILE = "card.json"
 NETWORK_FILE = "network.onnx"
 WEIGHTS_FILE = "weights.npz"  # the same network as plain arrays, for fine-tuning
 SHIPPED_MODEL = Path(__file__).with_name("model")
-ARCHITECTURES = ("default",)
+ARCHITECTURES = ("default", "pairwise", "multiclass")
+CURVES = ("loss", "accuracy", "validation_loss", "validation_accuracy")
 _MAX_CARD_BYTES = 20_000_000
 
 
 @dataclass(frozen=True)
 class Card:
-    """Logits are divided by `temperature` before the softmax. `training` holds the settings and learning curves."""
+    """Logits, or a pairwise model's row sums, are divided by `temperature` before the softmax.
+
+    `thresholds` are a pairwise model's, in the order of `pairs_of`. `training` holds the settings and learning curves.
+    """
 
     architecture: str
     classes: tuple[str, ...]
     input_shape: tuple[int, ...]
     temperature: float = 1.0
+    thresholds: tuple[float, ...] = ()
     command: str = ""
     seed: int = 0
     parameters: int = 0
@@ -37,14 +44,30 @@ class Card:
             raise ValueError(f"expected an architecture among {ARCHITECTURES}, found {self.architecture!r}")
         if len(self.classes) < 2 or tuple(self.classes) != tuple(name for name in TYPES if name in self.classes):
             raise ValueError(f"expected two or more classes in the order {TYPES}, found {self.classes}")
-        if not self.input_shape or not all(type(size) is int and 0 < size < 10**6 for size in self.input_shape):
-            raise ValueError(f"expected an input shape of whole numbers, found {self.input_shape}")
+        rank, sizes = (1, range(1, 10**6)) if self.architecture == "default" else (2, SIZES)
+        if len(self.input_shape) != rank or not all(type(size) is int and size in sizes for size in self.input_shape):
+            raise ValueError(f"expected an input shape of {rank} whole numbers in {sizes}, found {self.input_shape}")
+        n_pairs = len(pairs_of(self.classes)) if self.architecture == "pairwise" else 0
+        if len(self.thresholds) != n_pairs or not all(0 <= value <= 1 for value in self.thresholds):
+            raise ValueError(f"expected {n_pairs} thresholds from 0 to 1, found {self.thresholds}")
         if not 1e-3 < self.temperature < 1e3:
             raise ValueError(f"expected a temperature near 1, found {self.temperature}")
         if not isinstance(self.training, dict):
             raise ValueError("expected an object under 'training'")
-        object.__setattr__(self, "classes", tuple(self.classes))
-        object.__setattr__(self, "input_shape", tuple(self.input_shape))
+        for name in ("classes", "input_shape", "thresholds"):
+            object.__setattr__(self, name, tuple(getattr(self, name)))
+
+    @property
+    def histories(self) -> dict[str, list[dict[str, float]]]:
+        """Each network's `CURVES` by epoch, for those whose record is whole."""
+        history = self.training.get("history")
+        return {
+            name: epochs
+            for name, epochs in (history if isinstance(history, dict) else {self.architecture: history}).items()
+            if isinstance(epochs, list)
+            and epochs
+            and all(isinstance(one, dict) and isinstance(one.get(key), float) for one in epochs for key in CURVES)
+        }
 
     def save(self, folder: Path) -> None:
         stamp = {"format": FORMAT, "format_version": FORMAT_VERSION, "frbtriage_version": __version__}
@@ -65,4 +88,4 @@ class Card:
                 raise ValueError(f"its format version is {version}, and this frbtriage reads {FORMAT_VERSION}; upgrade")
             return cls(**{entry.name: stored[entry.name] for entry in fields(cls) if entry.name in stored})
         except (ValueError, TypeError, RecursionError) as error:
-            raise InputError(f"{path}: {error}") from error
+            raise InputError(f"{path}: {error!s:.300}") from error

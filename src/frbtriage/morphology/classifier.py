@@ -1,17 +1,21 @@
 """Running a model folder's network."""
 
 import os
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
 
-from frbtriage.errors import InputError
+from frbtriage.errors import InputError, UsageError
 from frbtriage.morphology.card import CARD_FILE, NETWORK_FILE, SHIPPED_MODEL, Card
-from frbtriage.morphology.inputs import encode
+from frbtriage.morphology.encoding import encode_for
+from frbtriage.morphology.inputs import INPUT_SIZE
+from frbtriage.morphology.pairwise import Votes
 from frbtriage.morphology.prediction import Prediction
-from frbtriage.morphology.types import TYPES
+from frbtriage.morphology.types import TYPES, in_order
 from frbtriage.prepare import Prepared
 from frbtriage.waterfall import Waterfall
 
@@ -22,7 +26,11 @@ class Classifier:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.card = Card.load(folder)
-        self._places = [TYPES.index(name) for name in self.card.classes]
+        if self.card.architecture == "default" and self.card.input_shape != (INPUT_SIZE,):
+            raise InputError(
+                f"{folder}: the model takes {self.card.input_shape[0]} inputs and this frbtriage makes {INPUT_SIZE}; "
+                "train it again"
+            )
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1  # work is spread over processes instead
         options.log_severity_level = 4
@@ -33,22 +41,46 @@ class Classifier:
         except Exception as error:  # ONNX Runtime's errors share no other base
             raise InputError(f"{folder / NETWORK_FILE} is damaged or does not match its card: {error}") from error
 
+    def among(self, types: Iterable[str] = ()) -> tuple[str, ...]:
+        """The types to choose between: all that the model knows, or two or more of those."""
+        chosen = in_order(types) or self.card.classes
+        if len(chosen) < 2 or not set(chosen) <= set(self.card.classes):
+            raise UsageError(
+                f"expected two or more of this model's types ({', '.join(self.card.classes)}), "
+                f"found {', '.join(chosen)}"
+            )
+        return chosen
+
     def encode(self, waterfall: Waterfall, prepared: Prepared) -> np.ndarray:
         """This network's input for a burst."""
-        return encode(prepared)
+        return encode_for(self.card.architecture, self.card.input_shape, waterfall, prepared)
 
-    def run(self, inputs: np.ndarray) -> list[Prediction]:
+    def run(self, inputs: np.ndarray, *, types: Iterable[str] = ()) -> list[Prediction]:
         """The answers for a batch of encoded bursts."""
+        card, classes = self.card, self.among(types)
         logits, embeddings = self._session.run(None, {"inputs": inputs})
-        logits = logits.astype(float) / self.card.temperature
-        odds = np.exp(logits[:, :-1] - logits[:, :-1].max(axis=1, keepdims=True))
+        logits = logits.astype(float)
+        narrow = _sigmoid(logits[:, -1] / card.temperature) * (card.architecture == "default")
+        votes: list[Votes | None] = [None] * len(inputs)
+        if card.architecture == "pairwise":
+            vote = Votes.of_pairs(card.classes, _sigmoid(logits), card.thresholds).among(classes)
+            scores, votes = vote.sums, [replace(vote, confidence=one) for one in vote.confidence]
+        else:
+            if logits.shape[1] != len(card.classes) + (card.architecture == "default"):
+                raise ValueError(f"found {logits.shape[1]} outputs for {len(card.classes)} classes")
+            scores = logits[:, [card.classes.index(name) for name in classes]]
+        odds = np.exp((scores - scores.max(axis=1, keepdims=True)) / card.temperature)
         probabilities = np.zeros((len(inputs), len(TYPES)))
-        probabilities[:, self._places] = odds / odds.sum(axis=1, keepdims=True)
-        narrow = 0.5 + 0.5 * np.tanh(0.5 * logits[:, -1])
-        return list(map(Prediction, probabilities, narrow.tolist(), embeddings))
+        probabilities[:, [TYPES.index(name) for name in classes]] = odds / odds.sum(axis=1, keepdims=True)
+        return list(map(Prediction, probabilities, narrow.tolist(), embeddings, votes))
 
-    def predict(self, waterfall: Waterfall, prepared: Prepared) -> Prediction:
-        return self.run(self.encode(waterfall, prepared)[None])[0]
+    def predict(self, waterfall: Waterfall, prepared: Prepared, *, types: Iterable[str] = ()) -> Prediction:
+        """The answer for one burst. With `types`, the others get no probability; this needs no retraining."""
+        return self.run(self.encode(waterfall, prepared)[None], types=types)[0]
+
+
+def _sigmoid(logits: np.ndarray) -> np.ndarray:
+    return 0.5 + 0.5 * np.tanh(0.5 * logits)
 
 
 def load_classifier(folder: str | os.PathLike[str] | None = None) -> Classifier:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from frbtriage.morphology.pairwise import Votes
 from frbtriage.morphology.types import TYPES
 
 QUESTIONS = ("p_multi_component", "p_narrow_band", "p_drifting")
@@ -14,13 +15,14 @@ PROBABILITY_COLUMNS = tuple(f"p_{name}" for name in TYPES)
 class Prediction:
     """Probabilities for each of TYPES, zero for those that the model does not know.
 
-    `narrow_if_multi` is the chance of a narrow spectrum given several components, and `embedding` is the network's
-    last hidden layer.
+    `narrow_if_multi` is the chance of a narrow spectrum given several components, which the paper's networks do not
+    give: they leave it zero. `embedding` is the last hidden layer, and `votes` a pairwise model's confidence matrix.
     """
 
     probabilities: np.ndarray
     narrow_if_multi: float
     embedding: np.ndarray
+    votes: Votes | None = None
 
     @property
     def type(self) -> str:

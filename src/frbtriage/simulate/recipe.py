@@ -33,7 +33,7 @@ class Recipe:
             raise UsageError(f"expected the recipe survey or paper, found {self.name!r}")
         if self.name == "paper" and self.telescope is not None:
             raise UsageError("the paper recipe has its own band and sampling; leave out the telescope")
-        if len(self.snr_shares) != len(SNR_LEVELS) or not (min(self.snr_shares) >= 0 and sum(self.snr_shares) > 0):
+        if len(self.snr_shares) != len(SNR_LEVELS) or not (min(self.snr_shares) >= 0 < sum(self.snr_shares) < np.inf):
             raise UsageError(f"expected a share for each S/N of {SNR_LEVELS}, found {self.snr_shares}")
         lacking = "none" if self.name == "paper" else None
         if self.telescope is not None and (self.telescope.sidelobe_elements is None or self.telescope.channels < 32):

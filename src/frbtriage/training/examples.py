@@ -1,5 +1,7 @@
 """Training examples, kept on disk so that memory does not grow with their number."""
 
+import shutil
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -7,14 +9,16 @@ from pathlib import Path
 
 import numpy as np
 
+from frbtriage.errors import InputError
 from frbtriage.morphology.types import TYPES
 from frbtriage.parallel import ordered_map
 from frbtriage.progress import track
 
 _BATCH = 250
 
-# The input, the chance of each of TYPES, and the chance of a narrow spectrum.
+# The input, the chance of each of TYPES, and the chance of a narrow spectrum (NaN where unknown).
 Example = tuple[np.ndarray, np.ndarray, float]
+TARGETS = [("chances", "f4", len(TYPES)), ("narrow", "f4")]
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,7 @@ class Examples:
 
     @property
     def record(self) -> np.dtype:
-        return np.dtype([("inputs", "f2", self.input_shape), ("chances", "f4", len(TYPES)), ("narrow", "f4")])
+        return np.dtype([("inputs", "f2", self.input_shape), *TARGETS])
 
     def __len__(self) -> int:
         return self.path.stat().st_size // self.record.itemsize if self.path.exists() else 0
@@ -39,10 +43,31 @@ class Examples:
                 file.readinto(record)
         return records
 
+    def types(self) -> np.ndarray:
+        """Each example's likeliest type, as its place in TYPES."""
+        size, batches = len(self), []
+        for start in range(0, size, _BATCH):
+            batches.append(self.read(range(start, min(start + _BATCH, size)))["chances"].argmax(axis=1).astype("i1"))
+        return np.concatenate(batches)
+
+    def put_after(self, count: int, others: "Examples") -> None:
+        """Replace whatever follows the first `count` examples."""
+        with self.path.open("ab") as file, others.path.open("rb") as source:
+            file.truncate(count * self.record.itemsize)
+            shutil.copyfileobj(source, file)
+
     def fill(self, make: Callable[[int], Example], count: int, *, jobs: int | None) -> None:
         """Write `make(0)` to `make(count - 1)`, going on from where an interrupted run stopped."""
         done = len(self)
+        needed, free = (count - done) * self.record.itemsize, shutil.disk_usage(self.path.parent).free
+        if needed > free:
+            raise InputError(
+                f"{count} examples need {needed / 1e9:.1f} GB in {self.path.parent}, which has {free / 1e9:.1f} GB "
+                "free; lower --count or write elsewhere"
+            )
         batches = [range(start, min(start + _BATCH, count)) for start in range(done, count, _BATCH)]
+        if batches:
+            print(f"Simulating {count - done} bursts" + (f", after {done} done already" * (done > 0)), file=sys.stderr)
         with self.path.open("ab") as file:
             file.truncate(done * self.record.itemsize)
             made = ordered_map(partial(_records, make, self.record), batches, jobs=jobs if len(batches) > 8 else 1)

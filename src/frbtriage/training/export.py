@@ -1,4 +1,4 @@
-"""Writing a trained network into a model folder."""
+"""Writing a trained network into a model folder, and reading its weights back."""
 
 import warnings
 from pathlib import Path
@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import nn
 
+from frbtriage.errors import InputError
 from frbtriage.morphology.card import NETWORK_FILE, WEIGHTS_FILE, Card
 
 
@@ -27,3 +28,20 @@ def export(network: nn.Module, card: Card, folder: Path) -> None:
         )
     np.savez(folder / WEIGHTS_FILE, **{name: values.numpy() for name, values in network.state_dict().items()})
     card.save(folder)
+
+
+def load_weights(network: nn.Module, classes: tuple[str, ...], folder: Path) -> None:
+    """Start a default network from the model in `folder`. The output of a type new to it keeps its random start."""
+    known, state = Card.load(folder).classes, network.state_dict()
+    shared = [name for name in classes if name in known]
+    ours, theirs = ([*map(names.index, shared), -1] for names in (classes, known))
+    try:
+        with np.load(folder / WEIGHTS_FILE) as stored:
+            for name, values in state.items():
+                if name.startswith("head."):
+                    values[ours] = torch.from_numpy(stored[name][theirs])
+                else:
+                    state[name] = torch.from_numpy(stored[name])
+        network.load_state_dict(state)
+    except Exception as error:  # zipfile, NumPy and torch share no other base
+        raise InputError(f"{folder / WEIGHTS_FILE} is damaged or does not fit the default network: {error}") from error

@@ -1,4 +1,4 @@
-"""The training loop, with a checkpoint after every epoch."""
+"""The one training loop, with a checkpoint after every epoch."""
 
 import sys
 from collections.abc import Callable
@@ -8,9 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from frbtriage.errors import InputError
+from frbtriage.morphology.card import CURVES
 from frbtriage.output import whole_file
 from frbtriage.progress import track
-from frbtriage.training.examples import Examples
+from frbtriage.training.examples import TARGETS, Examples
 from frbtriage.training.settings import Settings
 
 # From logits and the records that they answer: the mean loss, and the share answered right.
@@ -42,7 +44,7 @@ def logits_of(network: nn.Module, examples: Examples, numbers: np.ndarray) -> tu
         for batch in np.array_split(numbers, -(-len(numbers) // 128)):
             records = examples.read(batch)
             logits.append(network(_inputs(records, device))[0].cpu())
-            targets.append(records[["chances", "narrow"]].astype([("chances", "f4", 7), ("narrow", "f4")]))
+            targets.append(records[["chances", "narrow"]].astype(TARGETS))
     return torch.cat(logits), np.concatenate(targets)
 
 
@@ -54,6 +56,7 @@ def fit(
     validation: np.ndarray,
     settings: Settings,
     checkpoint: Path,
+    title: str = "Epoch",
 ) -> History:
     """Train in place on the examples numbered in `training`, and leave the epoch that validates best in `network`."""
     device = _device()
@@ -71,16 +74,16 @@ def fit(
         network.load_state_dict(saved["network"])
         optimiser.load_state_dict(saved["optimiser"])
         history, best = saved["history"], saved["best"]
-        print(f"Resuming after epoch {len(history)}", file=sys.stderr)
+        print(f"{title} {len(history)} is done already: resuming", file=sys.stderr)
 
-    while len(history) < settings.epochs and not _stalled(history, settings.patience):
+    while len(history) < settings.epochs and not _stalled(history, settings):
         epoch = len(history)
         rng = np.random.default_rng([settings.seed, epoch])
         torch.manual_seed(int(rng.integers(2**31)))
         network.train()
         totals = np.zeros(2)
         order = rng.permutation(training)[: n_batches * settings.batch_size].reshape(n_batches, -1)
-        for step, batch in enumerate(track(order, f"Epoch {epoch + 1} of {settings.epochs}")):
+        for step, batch in enumerate(track(order, f"{title} {epoch + 1} of {settings.epochs}")):
             done = (epoch * n_batches + step + 0.5) / (settings.epochs * n_batches)
             for group in optimiser.param_groups:
                 group["lr"] = settings.learning_rate * min(done / 0.04, (1 - done) / 0.96)
@@ -95,24 +98,30 @@ def fit(
 
         loss, accuracy = objective(*logits_of(network, examples, validation))
         scores = (*(totals / n_batches).tolist(), loss.item(), accuracy)
-        names = ("loss", "accuracy", "validation_loss", "validation_accuracy")
-        history.append({name: round(score, 5) for name, score in zip(names, scores, strict=True)})
-        if _best_epoch(history) == epoch:
+        if not np.isfinite(scores).all():
+            raise InputError(f"training diverged at a learning rate of {settings.learning_rate:g}; try a lower one")
+        history.append({name: round(score, 5) for name, score in zip(CURVES, scores, strict=True)})
+        if _best_epoch(history, settings) == epoch:
             best = {name: values.clone() for name, values in network.state_dict().items()}
         state = {"network": network.state_dict(), "optimiser": optimiser.state_dict(), "history": history, "best": best}
         with whole_file(checkpoint) as scratch:
             torch.save(state, scratch)
         summary = ", ".join(f"{name.replace('_', ' ')} {score:.3f}" for name, score in history[-1].items())
-        print(f"Epoch {epoch + 1} of {settings.epochs}: {summary}", file=sys.stderr)
+        print(f"{title} {epoch + 1} of {settings.epochs}: {summary}", file=sys.stderr)
 
     network.load_state_dict(best)
     network.to("cpu", memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
     return history
 
 
-def _best_epoch(history: History) -> int:
-    return int(np.argmin([epoch["validation_loss"] for epoch in history]))
+def _best_epoch(history: History, settings: Settings) -> int:
+    """The paper goes by accuracy. The default network's labels are soft, and the loss respects that."""
+    if settings.architecture == "default":
+        return int(np.argmin([epoch["validation_loss"] for epoch in history]))
+    return history.index(max(history, key=lambda epoch: (epoch["validation_accuracy"], -epoch["validation_loss"])))
 
 
-def _stalled(history: History, patience: int | None) -> bool:
-    return bool(history) and patience is not None and len(history) - 1 - _best_epoch(history) >= patience
+def _stalled(history: History, settings: Settings) -> bool:
+    if not history or settings.patience is None:
+        return False
+    return len(history) - 1 - _best_epoch(history, settings) >= settings.patience

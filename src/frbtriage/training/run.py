@@ -1,74 +1,85 @@
 """A whole training run: simulate, fit, calibrate, export."""
 
-import hashlib
-import shutil
+import json
+import time
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 
-import numpy as np
 import torch
-from scipy.optimize import minimize_scalar
-from torch import Tensor
-from torch.nn import functional
 
+from frbtriage.errors import UsageError
+from frbtriage.evaluation.cases import Case
 from frbtriage.morphology.card import Card
-from frbtriage.morphology.inputs import INPUT_SIZE
-from frbtriage.morphology.types import MULTI_COMPONENT, TYPES
-from frbtriage.output import whole_folder
-from frbtriage.training.compact import CompactNetwork
-from frbtriage.training.examples import Examples
+from frbtriage.output import refuse_overwrite, whole_folder
+from frbtriage.training.dataset import build_dataset
+from frbtriage.training.designs import calibrate, new_network, train_network
+from frbtriage.training.examples import Example
 from frbtriage.training.export import export
-from frbtriage.training.loop import fit, logits_of
+from frbtriage.training.paper_networks import SideBySide
 from frbtriage.training.settings import Settings
-from frbtriage.training.simulated import simulated_example
-
-
-def _objective(classes: tuple[str, ...], logits: Tensor, records: np.ndarray) -> tuple[Tensor, float]:
-    chances = torch.tensor(records["chances"][:, [TYPES.index(name) for name in classes]], device=logits.device)
-    chances /= chances.sum(dim=1, keepdim=True)
-    multi = chances[:, [name in MULTI_COMPONENT for name in classes]].sum(dim=1)
-    narrow = torch.tensor(records["narrow"].copy(), device=logits.device)
-    loss = functional.cross_entropy(logits[:, :-1], chances)
-    loss = loss + 0.3 * functional.binary_cross_entropy_with_logits(logits[:, -1], narrow, weight=multi)
-    return loss, (logits[:, :-1].argmax(dim=1) == chances.argmax(dim=1)).float().mean().item()
+from frbtriage.training.workspace import fingerprint, workspace
 
 
 def train(
-    settings: Settings, folder: Path, *, jobs: int | None = None, command: str = "", keep_work: bool = False
+    settings: Settings,
+    folder: Path,
+    *,
+    labelled: Sequence[Case] = (),
+    inputs: Sequence[Path] = (),
+    jobs: int | None = None,
+    command: str = "",
+    make: Callable[[int], Example] | None = None,
+    keep_work: bool = False,
 ) -> Card:
-    """Train a model into `folder`. An interrupted run goes on where it stopped when called with the same settings."""
-    work = folder.resolve().with_name(
-        f"{folder.resolve().name}.unfinished-{hashlib.sha256(repr(settings).encode()).hexdigest()[:8]}"
-    )
-    work.mkdir(parents=True, exist_ok=True)
-    examples = Examples(work / "examples.bin", (INPUT_SIZE,))
-    examples.fill(partial(simulated_example, settings), settings.count, jobs=jobs)
-    n_validation = max(int(settings.count * settings.validation_share), min(settings.count // 5, 500))
-    validation, training = np.split(np.arange(settings.count), [n_validation])
+    """Train a model into `folder`. An interrupted run goes on where it stopped when called in the same way.
 
+    Args:
+        labelled: Bursts to mix in with the simulated ones.
+        inputs: The files behind `labelled`. If one has changed, the run starts afresh.
+        command: What the card should give as the way to repeat the run.
+        make: Gives an example from its number, in place of the recipe.
+        keep_work: Leave the examples and checkpoints beside `folder`.
+    """
+    if folder.exists() and not folder.is_dir():
+        raise UsageError(f"{folder} is a file; give a folder name")
+    inputs = [*inputs, *settings.noise, *filter(None, [settings.start_from])]
+    refuse_overwrite(folder, inputs)
+    if settings.start_from is not None:
+        new_network(settings)  # damaged weights should fail now, and not after the simulation
     if jobs is not None:
         torch.set_num_threads(jobs)
-    torch.set_flush_denormal(True)
-    torch.manual_seed(settings.seed)
-    classes = settings.recipe.classes
-    network, objective = CompactNetwork(len(classes)), partial(_objective, classes)
-    history = fit(network, objective, examples, training, validation, settings, work / "checkpoint.pt")
 
-    logits, targets = logits_of(network, examples, validation)
-    search = minimize_scalar(lambda value: objective(logits / value, targets)[0].item(), bounds=(0.3, 5))
-    card = Card(
-        architecture=settings.architecture,
-        classes=classes,
-        input_shape=examples.input_shape,
-        temperature=round(float(search.x), 3),
-        command=command,
-        seed=settings.seed,
-        parameters=sum(values.numel() for values in network.parameters()),
-        training={"settings": asdict(settings), "history": history},
-    )
-    with whole_folder(folder) as scratch:
-        export(network, card, scratch)
-    if not keep_work:
-        shutil.rmtree(work)
+    outside = [path for path in inputs if not folder.resolve().is_relative_to(path.resolve())]
+    with workspace(folder, fingerprint((settings, [case.name for case in labelled]), outside), keep=keep_work) as work:
+        began = time.perf_counter()
+        dataset = build_dataset(settings, work, labelled, jobs=jobs, make=make)
+        simulated = time.perf_counter()
+        pairwise, networks, histories = settings.architecture == "pairwise", [], {}
+        for name in settings.networks:
+            title = f"{name}: epoch" if pairwise else "Epoch"
+            network, histories[name] = train_network(settings, name, dataset, work / f"{name}.pt", title)
+            networks.append(network)
+        network = SideBySide(networks) if pairwise else networks[0]
+        temperature, thresholds = calibrate(settings, network, dataset)
+        record = {
+            "settings": json.loads(json.dumps(asdict(settings), default=lambda path: path.name)),
+            "labelled": {"used": dataset.labelled.used, "failed": len(dataset.labelled.failures)},
+            "simulation_s": round(simulated - began, 1),
+            "training_s": round(time.perf_counter() - simulated, 1),
+            "history": histories if pairwise else histories[settings.architecture],
+        }
+        card = Card(
+            architecture=settings.architecture,
+            classes=settings.recipe.classes,
+            input_shape=settings.input_shape,
+            temperature=temperature,
+            thresholds=thresholds,
+            command=command,
+            seed=settings.seed,
+            parameters=sum(values.numel() for values in network.parameters()),
+            training=record,
+        )
+        with whole_folder(folder, inputs=inputs) as scratch:
+            export(network, card, scratch)
     return card

@@ -1,14 +1,16 @@
 """`frbtriage evaluate`."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
 
 from frbtriage.cli.options import Jobs, Model, Seed
 from frbtriage.cli.reading import Band, Dm, Dt, Polarisation, Time
-from frbtriage.cli.recipes import RecipeName, SnrShares, TelescopeName, Types, make_recipe
+from frbtriage.cli.recipes import Noise, RecipeName, SnrShares, TelescopeName, make_recipe, parse_types
 from frbtriage.errors import InputError, UsageError
 from frbtriage.output import whole_folder
 
@@ -23,9 +25,15 @@ def evaluate(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="DIR", help="Also write each answer, and the plots.")
     ] = None,
+    types: Annotated[
+        str | None, typer.Option(metavar="I,II,...", help="Score these types alone, and let the model pick no other.")
+    ] = None,
+    burst: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Whose confidence matrix to draw.", show_default="the first")
+    ] = None,
     recipe: RecipeName = "survey",
     telescope: TelescopeName = None,
-    types: Types = None,
+    noise: Noise = None,
     snr_shares: SnrShares = None,
     seed: Seed = 0,
     jobs: Jobs = None,
@@ -38,36 +46,48 @@ def evaluate(
     """Score a model on labelled files, on simulations or on twins of a catalogue."""
     if sum(map(bool, (paths, twins, simulate))) != 1:
         raise UsageError("give one of PATH..., --twins CATALOG and --simulate N")
+    if not simulate and (noise or telescope or snr_shares or recipe != "survey"):
+        raise UsageError("--recipe, --telescope, --noise and --snr-shares go with --simulate N")
+    if noise and recipe != "survey":
+        raise UsageError("the paper recipe has white noise; noise recordings go with --recipe survey")
 
     import numpy as np
 
     from frbtriage.evaluation import cases
-    from frbtriage.evaluation.answers import answer
-    from frbtriage.evaluation.folder import score_rows, write_evaluation
-    from frbtriage.evaluation.scores import score
+    from frbtriage.evaluation.answers import answer, place_of
+    from frbtriage.evaluation.scores import score, score_rows
     from frbtriage.io import sources
+    from frbtriage.morphology.classifier import load_classifier
     from frbtriage.morphology.labels import read_labels
+    from frbtriage.simulate.injection import Injection
+    from frbtriage.simulate.recordings import cut_stretches
     from frbtriage.tables import write_table
 
-    known = read_labels(labels) if labels else {}
-    if simulate:
-        chosen = cases.simulated_cases(make_recipe(recipe, telescope, types, snr_shares), simulate, seed)
-    elif twins:
-        chosen = cases.twin_cases(twins, known, draws, seed)
-    else:
-        found = sources(paths or [], dm=dm, time_s=time_s, band_mhz=band_mhz, dt_s=dt_s, polarisation=polarisation)
-        chosen = cases.file_cases([one for one in found if not labels or one.path.resolve() != labels.resolve()], known)
-    kinds = {case.kind for case in chosen}
-    if len(kinds) > 1:
-        raise UsageError("simulated sets and other files are scored apart; give one kind at a time")
-    if cases.FILES in kinds and not labels and all(one.error is None for one in found):
-        raise UsageError("files need --labels LABELS.csv, a table with the columns name and type")
+    classifier, subset = load_classifier(model), parse_types(types)
+    classes, known = classifier.among(subset), read_labels(labels) if labels else {}
+    with TemporaryDirectory() as scratch:
+        if simulate:
+            source = make_recipe(recipe, telescope, types, snr_shares)
+            source = replace(source, types=tuple(name for name in source.types if name in classes))
+            stretches = cut_stretches(noise, Path(scratch), seed=seed, jobs=jobs) if noise else []
+            if stretches and "VI" not in subset:  # those cannot be injected
+                source = replace(source, types=tuple(name for name in source.types if name != "VI"))
+            chosen = cases.simulated_cases(Injection(source, stretches) if stretches else source, simulate, seed)
+        elif twins:
+            chosen = cases.twin_cases(twins, known, draws, seed)
+        else:
+            found = sources(paths or [], dm=dm, time_s=time_s, band_mhz=band_mhz, dt_s=dt_s, polarisation=polarisation)
+            chosen = cases.file_cases(found, known, labels)
+        kind, *others = {case.kind for case in chosen}
+        if others:
+            raise UsageError("simulated sets and other files are scored apart; give one kind at a time")
+        answers = answer(chosen, model, types=subset, jobs=jobs)
 
-    answers = answer(chosen, model, jobs=jobs)
     for failure in answers.failures:
         print(f"Not scored: {failure}", file=sys.stderr)
-    if answers.unlabelled:
-        print(f"Not scored: {len(answers.unlabelled)} with no label, such as {answers.unlabelled[0]}", file=sys.stderr)
+    if skipped := answers.unlabelled:
+        among = f" among {', '.join(subset)}" if subset else ""
+        print(f"Not scored: {len(skipped)} with no label{among}, such as {skipped[0]}", file=sys.stderr)
     if not answers.answered:
         raise InputError("no burst could be scored")
     if known and (scored := len({one.name for one in answers.answered})) < len(known):
@@ -75,11 +95,13 @@ def evaluate(
 
     probabilities = np.array([one.prediction.probabilities for one in answers.answered])
     scores = score([one.label for one in answers.answered], probabilities, [one.name for one in answers.answered])
-    kind = kinds.pop()
-    if output:
-        with whole_folder(output, inputs=[*(paths or []), *map(Path, filter(None, (labels, twins)))]) as folder:
-            write_evaluation(folder, answers.answered, scores, kind)
     write_table(score_rows(scores, kind), None)
+    if output:
+        from frbtriage.evaluation.folder import write_evaluation
+
+        shown = place_of(answers.answered, burst) if burst else 0
+        with whole_folder(output, inputs=[*(paths or []), *map(Path, filter(None, (labels, twins)))]) as folder:
+            write_evaluation(folder, answers.answered, scores, kind, classifier.card, classes, shown)
     if answers.failures:
         raise typer.Exit(1)
 

@@ -1,0 +1,65 @@
+"""`frbtriage explain`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from frbtriage.cli.options import Model, Seed
+from frbtriage.cli.reading import Band, Dm, Dt, Polarisation, Time
+from frbtriage.cli.recipes import parse_types
+from frbtriage.errors import InputError, UsageError
+from frbtriage.output import refuse_overwrite, whole_file
+
+_PICTURES = (".png", ".pdf", ".svg", ".jpg")
+
+
+def explain(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A burst, in any format that classify reads.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT.png", help="A PNG, PDF, SVG or JPG file.")],
+    model: Model = None,
+    types: Annotated[str | None, typer.Option(metavar="I,II,...", help="Choose only among these types.")] = None,
+    evaluations: Annotated[
+        int | None, typer.Option(min=1, max=10**6, help="Runs of the model.", show_default="up to 3000")
+    ] = None,
+    index: Annotated[
+        int | None, typer.Option(min=0, help="Which burst of a simulated set or a candidate table, from 0.")
+    ] = None,
+    seed: Seed = 0,
+    dm: Dm = None,
+    time_s: Time = None,
+    band_mhz: Band = None,
+    dt_s: Dt = None,
+    polarisation: Polarisation = None,
+) -> None:
+    """Draw which parts of a burst speak for and against each type, as SHAP maps."""
+    if output.suffix.lower() not in _PICTURES:
+        raise UsageError(f"expected an output name ending in {', '.join(_PICTURES)}, found {output.name}")
+
+    from frbtriage.io import sources
+    from frbtriage.morphology.classifier import load_classifier
+    from frbtriage.morphology.explain import explain
+    from frbtriage.morphology.pictures import explanation_figure
+    from frbtriage.prepare import prepare
+
+    classifier = load_classifier(model)
+    classes = classifier.among(parse_types(types))
+    found = sources([file], dm=dm, time_s=time_s, band_mhz=band_mhz, dt_s=dt_s, polarisation=polarisation)
+    if not found:
+        raise InputError(f"{file} holds no burst")
+    if (index is None and len(found) > 1) or (index or 0) >= len(found):
+        raise UsageError(f"{file} holds {len(found)} bursts: choose one with --index 0 to {len(found) - 1}")
+    source = found[index or 0]
+    refuse_overwrite(output, [file, source.path])
+    waterfall = source.read()
+    try:
+        prepared = prepare(waterfall)
+    except InputError as error:
+        raise InputError(f"{source.path}: {error}") from error
+    explanation = explain(classifier, waterfall, prepared, types=classes, evaluations=evaluations, seed=seed)
+    with whole_file(output) as scratch:
+        explanation_figure(explanation, waterfall.name).savefig(scratch, format=output.suffix[1:].lower(), dpi=110)
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(explain)

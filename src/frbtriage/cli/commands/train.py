@@ -1,0 +1,107 @@
+"""`frbtriage train`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from frbtriage.cli import training
+from frbtriage.cli.options import Jobs, OutputFolder, Seed
+from frbtriage.cli.reading import Band, Dm, Dt, Polarisation, Time
+from frbtriage.cli.recipes import Noise, SnrShares, TelescopeName
+from frbtriage.errors import UsageError, require_extra
+
+_OWN = "Your own data"
+
+
+def train(
+    context: typer.Context,
+    output: OutputFolder,
+    paths: Annotated[
+        list[Path] | None, typer.Argument(metavar="[PATH...]", help="Labelled bursts to mix in: files or folders.")
+    ] = None,
+    architecture: Annotated[
+        str, typer.Option(metavar="default|pairwise|multiclass", help="Ours, or one of the Frabjous paper's.")
+    ] = "default",
+    quick: training.Quick = False,
+    count: training.Count = None,
+    epochs: training.Epochs = None,
+    patience: training.Patience = None,
+    batch_size: Annotated[int | None, typer.Option(min=2, max=4096, help="Bursts in each step.")] = None,
+    learning_rate: Annotated[float | None, typer.Option(help="The highest learning rate.")] = None,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    labels: Annotated[
+        Path | None, typer.Option(metavar="LABELS.csv", help="Name and type of each PATH.", rich_help_panel=_OWN)
+    ] = None,
+    fine_tune: Annotated[
+        bool, typer.Option("--fine-tune", help="Start from the shipped model's weights.", rich_help_panel=_OWN)
+    ] = False,
+    model: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Fine-tune this model instead.", rich_help_panel=_OWN)
+    ] = None,
+    recipe: training.RecipeName = None,
+    telescope: TelescopeName = None,
+    noise: Noise = None,
+    types: training.Types = None,
+    snr_shares: SnrShares = None,
+    input_size: training.InputSize = None,
+    time_series: training.TimeSeries = False,
+    tuned: training.Tuned = None,
+    dm: Dm = None,
+    time_s: Time = None,
+    band_mhz: Band = None,
+    dt_s: Dt = None,
+    polarisation: Polarisation = None,
+) -> None:
+    """Train a morphology model. If the run is interrupted, the same command resumes it."""
+    require_extra("train", "torch", "onnx", "filelock")
+    if labels and not paths:
+        raise UsageError("--labels needs the files or folders that it describes, as PATH...")
+    if architecture == "default" and (input_size or time_series or tuned):
+        raise UsageError("--input-size, --time-series and --tuned go with --architecture pairwise or multiclass")
+
+    from frbtriage.evaluation.cases import file_cases
+    from frbtriage.io import sources
+    from frbtriage.morphology.card import SHIPPED_MODEL
+    from frbtriage.morphology.labels import read_labels
+    from frbtriage.training.search_space import with_tuned
+    from frbtriage.training.settings import usual_settings
+
+    settings = usual_settings(
+        architecture,
+        training.recipe_for(architecture, recipe, telescope, types, snr_shares),
+        quick=quick,
+        count=count,
+        epochs=epochs,
+        patience=patience,
+        batch_size=batch_size,
+        learning_rate=learning_rate,
+        seed=seed,
+        image_shape=training.parse_size(input_size),
+        time_series=time_series,
+        start_from=model or (SHIPPED_MODEL if fine_tune else None),
+        noise=tuple(noise or ()),
+    )
+    if tuned:
+        settings = with_tuned(settings, tuned)
+    found = sources(paths or [], dm=dm, time_s=time_s, band_mhz=band_mhz, dt_s=dt_s, polarisation=polarisation)
+    cases = file_cases(found, read_labels(labels) if labels else {}, labels) if paths else []
+
+    from frbtriage.training import run
+
+    inputs = [*(paths or []), *filter(None, [labels])]
+    card = run.train(settings, output, labelled=cases, inputs=inputs, jobs=jobs, command=training.command_of(context))
+    simulation_s, training_s = card.training["simulation_s"], card.training["training_s"]
+    print(
+        f"Wrote {output}: {card.parameters:,} parameters. Simulating took {simulation_s:.0f} s "
+        f"({simulation_s / max(simulation_s + training_s, 0.1):.0%}) and training {training_s:.0f} s.",
+        file=sys.stderr,
+    )
+    if card.training["labelled"]["failed"]:
+        raise typer.Exit(1)
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(train)

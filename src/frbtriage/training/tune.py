@@ -1,0 +1,144 @@
+"""The random search of Frabjous, section 4.3, on Optuna."""
+
+import shutil
+import sys
+import uuid
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import optuna
+import torch
+from filelock import FileLock
+from optuna.distributions import CategoricalDistribution
+from optuna.storages.journal import JournalFileBackend, JournalStorage
+from optuna.trial import FrozenTrial, TrialState
+
+from frbtriage.errors import InputError, UsageError
+from frbtriage.output import whole_file
+from frbtriage.tables import write_table
+from frbtriage.training.dataset import Dataset, build_dataset
+from frbtriage.training.designs import train_network
+from frbtriage.training.search_space import BEST_FILE, FORMAT_VERSION, TABLE_2, as_changes, best_as_text
+from frbtriage.training.settings import Settings
+from frbtriage.training.workspace import claimed, fingerprint
+
+JOURNAL_FILE = "study.journal"
+
+
+def tune(
+    settings: Settings, folder: Path, *, trials: int = 100, repeats: int = 2, jobs: int | None = None, command: str = ""
+) -> list[dict[str, Any]]:
+    """Search for each network's hyperparameters, and return each one's best trial so far.
+
+    Any number of processes may do this in one `folder`, at once or in turn. A trial's values and result depend on
+    its number and the seed alone, so the study is the same however it was shared or interrupted.
+    """
+    if settings.architecture == "default":
+        raise UsageError("Table 2 is for the paper's networks: give --architecture pairwise or multiclass")
+    if folder.exists() and not folder.is_dir():
+        raise UsageError(f"{folder} is a file; give a folder name")
+    if jobs is not None:
+        torch.set_num_threads(jobs)
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    work, turn = folder / "unfinished", FileLock(folder / ".lock")
+    with turn:
+        studies = _open_studies(folder, settings, repeats, command)
+        work.mkdir(exist_ok=True)
+        (presence := FileLock(work / f"worker-{uuid.uuid4().hex}.lock")).acquire()
+
+    def pending() -> list[tuple[str, int]]:
+        done = {name: _finished(study) for name, study in studies.items()}
+        return [(name, number) for number in range(trials) for name in studies if number not in done[name]]
+
+    try:
+        if pending():
+            with turn:
+                dataset = build_dataset(settings, work, jobs=jobs)
+        for name, number in pending() + pending():  # the second round takes over from workers that died meanwhile
+            with claimed(work / f"{name}-{number}.lock") as ours:
+                if ours and number not in _finished(studies[name]):
+                    _run_trial(studies[name], number, settings, repeats, dataset, work)
+                    with turn:
+                        _write_results(studies, folder)
+    finally:
+        presence.release()
+
+    with turn:
+        if left := len(pending()):
+            print(f"{left} trials are still with other workers", file=sys.stderr)
+        elif work.exists() and all(map(_is_free, work.glob("worker-*.lock"))):
+            shutil.rmtree(work)
+        return _write_results(studies, folder)
+
+
+def _is_free(lock: Path) -> bool:
+    with claimed(lock) as free:
+        return free
+
+
+def _open_studies(folder: Path, settings: Settings, repeats: int, command: str) -> dict[str, optuna.Study]:
+    identity = {"format_version": FORMAT_VERSION, "settings": fingerprint((settings, repeats)), "command": command}
+    try:
+        storage = JournalStorage(JournalFileBackend(str(folder / JOURNAL_FILE)))
+        earlier = [study.user_attrs for study in storage.get_all_studies() if len(study.user_attrs) == len(identity)]
+    except (ValueError, KeyError, TypeError, AssertionError) as error:
+        raise InputError(f"{folder / JOURNAL_FILE} is not an Optuna journal, or is damaged: {error}") from error
+    for found in earlier:
+        if found.get("format_version") != FORMAT_VERSION:
+            raise InputError(f"{folder} holds a study of format version {found.get('format_version')}; upgrade")
+        if found.get("settings") != identity["settings"]:
+            raise UsageError(
+                f"{folder} holds a study with other settings or from another version ({found.get('command')}); "
+                "repeat that command, or choose another folder"
+            )
+    studies = {}
+    for name in settings.networks:
+        studies[name] = optuna.create_study(storage=storage, study_name=name, direction="maximize", load_if_exists=True)
+        for key in identity.keys() - studies[name].user_attrs.keys():
+            studies[name].set_user_attr(key, identity[key])
+    return studies
+
+
+def _finished(study: optuna.Study) -> dict[int, FrozenTrial]:
+    return {trial.user_attrs["number"]: trial for trial in study.get_trials(False, [TrialState.COMPLETE])}
+
+
+def _run_trial(
+    study: optuna.Study, number: int, settings: Settings, repeats: int, dataset: Dataset, work: Path
+) -> None:
+    for other in study.get_trials(False, [TrialState.RUNNING]):
+        if other.user_attrs.get("number") == number:  # we hold its lock, so its worker is gone
+            study.tell(other.number, state=TrialState.FAIL)
+    name = study.study_name
+    seeds = np.random.SeedSequence([settings.seed, number]).generate_state(1 + repeats).tolist()
+    study.sampler = optuna.samplers.RandomSampler(seeds[0])
+    trial = study.ask({key: CategoricalDistribution(values) for key, values in TABLE_2.items()})
+    trial.set_user_attr("number", number)
+
+    checkpoints, accuracies = [work / f"{name}-{number}-{run}.pt" for run in range(repeats)], []
+    for run, checkpoint in enumerate(checkpoints, 1):
+        own = replace(settings, seed=seeds[run], **as_changes(trial.params))
+        _, history = train_network(own, name, dataset, checkpoint, f"{name}, trial {number}, run {run}: epoch")
+        accuracies.append(max(epoch["validation_accuracy"] for epoch in history))
+    trial.set_user_attr("accuracies", accuracies)
+    study.tell(trial, float(np.mean(accuracies)))
+    for checkpoint in checkpoints:
+        checkpoint.unlink()
+
+
+def _write_results(studies: dict[str, optuna.Study], folder: Path) -> list[dict[str, Any]]:
+    rows = [
+        {"network": name, "trial": number, "accuracy": round(trial.value or 0, 5)}
+        | {"accuracy_spread": round(float(np.std(trial.user_attrs["accuracies"])), 5)}
+        | {key: trial.params[key] for key in TABLE_2}
+        for name, study in studies.items()
+        for number, trial in sorted(_finished(study).items())
+    ]
+    best = {row["network"]: row for row in sorted(rows, key=lambda row: row["accuracy"])}
+    if rows:
+        write_table(rows, folder / "trials.csv")
+        with whole_file(folder / BEST_FILE) as scratch:
+            scratch.write_text(best_as_text(best))
+    return [best[name] for name in studies if name in best]
