@@ -1,0 +1,1 @@
+"""What a set of results says about the population: type fractions, parameters, and clusters."""
