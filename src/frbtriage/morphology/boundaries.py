@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from frbtriage.burst import Burst
+from frbtriage.burst import Burst, Component
 from frbtriage.morphology.types import MULTI_COMPONENT, TYPES
 
 SHIPPED = Path(__file__).with_name("boundaries.json")
@@ -32,12 +32,16 @@ def _share(spectrum: np.ndarray) -> float:
 
 
 def shape_features(burst: Burst, band_mhz: tuple[float, float]) -> np.ndarray:
-    """The share of the band above a tenth of the peak, the spectrum's curvature, and its slope at the bottom."""
+    """The share of the band above a tenth of the peak, the spectrum's curvature, and its turnover.
+
+    The turnover is the lesser of the slopes going inwards from the two edges: zero unless the peak is in the band.
+    """
     main = max(burst.components, key=lambda part: part.fluence)
     span = np.log(band_mhz[1] / band_mhz[0])
-    slope = main.spectral_index + 2 * main.spectral_running * np.log(band_mhz[0] / burst.ref_freq_mhz)
+    bottom, top = main.spectral_index + 2 * main.spectral_running * np.log(np.divide(band_mhz, burst.ref_freq_mhz))
+    turnover = max(min(bottom, -top) * span, 0)
     share = _share(_spectra(burst, band_mhz).sum(axis=0))
-    return np.array([3 * np.log(share), np.arcsinh(main.spectral_running * span**2), np.arcsinh(slope * span), 1])
+    return np.array([3 * np.log(share), np.arcsinh(main.spectral_running * span**2), np.log1p(turnover**2) / 2, 1])
 
 
 def drift_features(burst: Burst, band_mhz: tuple[float, float]) -> np.ndarray:
@@ -94,6 +98,9 @@ def fit_boundaries(bursts: Sequence[Burst], labels: Sequence[str], band_mhz: tup
         return np.column_stack([model.coef_, model.intercept_]).round(4)
 
     labelled = list(zip(bursts, labels, strict=True))
+    # The power laws of the paper's Table 1 are type I by definition, and few real bursts are so plain.
+    indices = (-3, -2, -1, -0.5, 0, 0, 0, 0.5, 1, 2, 3)
+    labelled += [(Burst((Component(0, 1, 1, index),), band_mhz[0]), "I") for index in indices]
     shape = fit([(shape_features(burst, band_mhz), name) for burst, name in labelled if name in TYPES[:3]])
     drift = fit([(drift_features(burst, band_mhz), name) for burst, name in labelled if name in MULTI_COMPONENT])
     return Boundaries(shape.tolist(), drift[0].tolist())

@@ -21,10 +21,10 @@ class Channels:
     freq_mhz: np.ndarray
 
 
-def bin_channels(waterfall: Waterfall) -> Channels:
+def bin_channels(waterfall: Waterfall, max_channels: int = MAX_CHANNELS) -> Channels:
     """Average neighbouring channels, leaving out masked ones and turning down those far noisier than their group."""
     data, freq_mhz = _evenly_spaced(waterfall)
-    factor = -(-len(data) // MAX_CHANNELS)
+    factor = -(-len(data) // max_channels)
     n_rows, n_samples = len(data) // factor, data.shape[1]
     binned, valid = np.empty((n_rows, n_samples), np.float32), np.empty((n_rows, n_samples), bool)
     unit = _typical_size(data)

@@ -83,5 +83,7 @@ def _matched_snr(data: np.ndarray, weight: np.ndarray, box: Box, on: slice, n_of
     step = max(box.width // 4, 1)
     n_pixels = -((on.start - on.stop) // step) + 2
     cells, live = regroup_channels(cut_window(data, on.start - step, n_pixels, step), weight, min(16, len(data)))
-    excess = float(np.einsum("ij,ij->", cells, cells)) - np.count_nonzero(live) * n_pixels * (1 + step / n_off)
-    return max(box.snr, max(excess, 0) ** 0.5)
+    n_cells = int(np.count_nonzero(live)) * n_pixels
+    missed = float(np.einsum("ij,ij->", cells, cells)) - n_cells * (1 + step / n_off) - box.snr**2
+    # What the box missed counts only as far as it stands out from that scatter.
+    return (box.snr**2 + max(missed, 0) * missed**2 / (missed**2 + 8 * n_cells)) ** 0.5
