@@ -35,7 +35,7 @@ def resolvable(drawn: Simulation) -> bool:
     return bool(snr.min() >= MIN_COMPONENT_SNR and np.all(np.diff(arrival) >= (least[1:] + least[:-1]) / 2))
 
 
-def true_values(drawn: Simulation) -> dict[str, float]:
+def true_values(drawn: Simulation, scattering_freq_mhz: float) -> dict[str, float]:
     burst, band_mhz = drawn.burst, np.array(drawn.waterfall.band_mhz)
     arrival, width, _, index, running = np.array([tuple(vars(part).values()) for part in burst.components]).T
     ends = np.log(band_mhz / burst.ref_freq_mhz)
@@ -43,7 +43,9 @@ def true_values(drawn: Simulation) -> dict[str, float]:
     return {
         "dm": burst.dm_error,
         "width_ms": 1e3 * width.mean(),
-        "scattering_ms": 1e3 * burst.scattering_s * (band_mhz.mean() / burst.ref_freq_mhz) ** burst.scattering_index,
+        "scattering_ms": 1e3
+        * burst.scattering_s
+        * (scattering_freq_mhz / burst.ref_freq_mhz) ** burst.scattering_index,
         "peak_freq_mhz": peak.mean(),
         "low_freq_mhz": low.min(),
         "high_freq_mhz": high.max(),
@@ -58,13 +60,15 @@ def run(count: int, seed: int) -> pd.DataFrame:
         if drawn.snr <= MIN_SNR:
             continue
         row = {"number": number, "snr": drawn.snr, "effects": " ".join(drawn.effects), "resolvable": resolvable(drawn)}
-        row |= {"true_count": len(drawn.burst.components)} | {f"true_{k}": v for k, v in true_values(drawn).items()}
+        row |= {"true_count": len(drawn.burst.components)}
         prepared, start = prepare(drawn.waterfall), time.process_time()
         try:
             row |= measure(prepared, dm=0.0).columns()
         except FitError:
             row["n_components"] = 0
-        rows.append(row | {"cpu_ms": 1e3 * (time.process_time() - start)})
+        row["cpu_ms"] = 1e3 * (time.process_time() - start)
+        truth = true_values(drawn, row.get("scattering_freq_mhz", np.nan))
+        rows.append(row | {f"true_{name}": value for name, value in truth.items()})
     return pd.DataFrame(rows)
 
 
@@ -94,9 +98,8 @@ def report(table: pd.DataFrame) -> None:
     print("\nShare within one sigma\n", pd.DataFrame(coverage).T.round(3).to_string())
     for name in ("width", "scattering"):
         limits = table[table[f"{name}_is_limit"].eq(True)]
-        print(
-            f"{name} limits that hold: {(limits[f'true_{name}_ms'] <= limits[f'{name}_ms']).mean():.1%} of {len(limits)}"
-        )
+        held = limits[f"true_{name}_ms"] <= limits[f"{name}_ms"]
+        print(f"{name} limits that hold: {held.mean():.1%} of {len(limits)}")
 
 
 if __name__ == "__main__":

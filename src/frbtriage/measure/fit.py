@@ -13,7 +13,7 @@ from frbtriage.prepare import Prepared
 
 _MIN_BANDS = 3
 _MIN_SNR = 5.0
-_CLIPPED_SHARE = 0.01  # the misfit that saturation is taken to hide
+_CLIPPED_SHARE = 0.02  # the misfit that saturation is taken to hide
 _POOR_SHARE = 0.1  # of the burst's power, left in the residual
 
 
@@ -42,7 +42,7 @@ def _measure(prepared: Prepared, dm: float | None) -> Measurement:
     if len(bands.sums) < _MIN_BANDS:
         raise FitError(f"fewer than {_MIN_BANDS} sub-bands are unmasked")
     saturated = _is_saturated(prepared)
-    fit, richest = find_components(bands, prepared, saturated=saturated)
+    fit, n_merged = find_components(bands, prepared, saturated=saturated)
     chi2, freedom = _goodness(fit)
     final = estimate(
         fit, misfit=max(chi2 - freedom - 1.5 * (2 * freedom) ** 0.5, 0) + _CLIPPED_SHARE * saturated * fit.snr**2
@@ -58,7 +58,7 @@ def _measure(prepared: Prepared, dm: float | None) -> Measurement:
     conditions = {
         "poor_fit": chi2 - freedom > 5 * (2 * freedom) ** 0.5 + _POOR_SHARE * final.fit.snr**2,
         "saturated": saturated,
-        "many_components": len(model.parts(richest.params)) == MAX_COMPONENTS,
+        "many_components": len(components) + n_merged >= MAX_COMPONENTS,
     }
     return Measurement(
         burst=fitted_burst(final, prepared),
@@ -68,6 +68,9 @@ def _measure(prepared: Prepared, dm: float | None) -> Measurement:
         band_mhz=band_limits_mhz(prepared.freq_mhz),
         snr=final.fit.snr,
         modulation=final.modulation**0.5,
+        n_merged=n_merged,
+        sub_band_mhz=bands.pivot_mhz * np.exp(bands.log_ratio),
+        sub_band_power=final.fit.component_power[model.parts(final.fit.params)[:, model.ARRIVAL].argsort()],
     )
 
 

@@ -9,6 +9,7 @@ from frbtriage.prepare import Prepared
 
 _BANDS = 20  # spread over the whole band
 _BOX_BANDS = 12  # added where the burst is brightest
+_MAX_STEPS = 40
 _NODES = 128  # the fewest frequencies at which a spectrum is integrated
 
 
@@ -72,6 +73,9 @@ def _members(prepared: Prepared) -> np.ndarray:
     lit = prepared.box.channels
     density[lit] += _BOX_BANDS / (lit.stop - lit.start)
     band = np.cumsum(np.minimum(density, 1)).astype(int)
+    steps = np.cumsum(np.diff(prepared.shifts, prepend=prepared.shifts[0]) != 0)
+    if steps[-1] <= _MAX_STEPS:  # a band across one step would hold two pulses; across many, it holds a smooth blur
+        band += steps
     live = prepared.weight > 0
     return (band == np.unique(band[live])[:, None]) & live
 

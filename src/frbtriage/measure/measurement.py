@@ -26,7 +26,7 @@ class FitError(RuntimeError):
     """The burst model could not be fitted. The message says why."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Measurement:
     """A fitted burst.
 
@@ -40,6 +40,8 @@ class Measurement:
         band_mhz: The outer edges of the band.
         snr: The matched-filter S/N of the fitted model.
         modulation: The rms of the spectrum about the smooth model, over its mean, with the noise taken out.
+        n_merged: How many further Gaussians the pulses' shapes called for, too blended to count as components.
+        sub_band_mhz, sub_band_power: The fit's sub-bands, and each component's squared S/N in each.
     """
 
     burst: "Burst"
@@ -49,6 +51,9 @@ class Measurement:
     band_mhz: tuple[float, float]
     snr: float
     modulation: float
+    n_merged: int
+    sub_band_mhz: np.ndarray
+    sub_band_power: np.ndarray
 
     def columns(self) -> dict[str, Any]:
         """The fit's part of a row."""

@@ -32,7 +32,7 @@ def _draws(estimate: Estimate) -> np.ndarray:
 
 
 def spectrum_landmarks(tilt: np.ndarray, curvature: np.ndarray, low: float, high: float) -> np.ndarray:
-    """Where exp(tilt x + curvature x^2) rises to a tenth of its peak, peaks and falls to a tenth, within low to high."""
+    """Where exp(tilt x + curvature x^2) reaches a tenth of its peak, peaks and falls to a tenth, from low to high."""
     with np.errstate(divide="ignore", invalid="ignore"):
         brighter_end = np.where(tilt + curvature * (low + high) > 0, high, low)
         peak = np.where(curvature < 0, np.clip(-tilt / (2 * curvature), low, high), brighter_end)
@@ -107,12 +107,13 @@ def quantities(estimate: Estimate, prepared: Prepared) -> tuple[dict[str, Any], 
         for part in range(len(order))
     )
 
-    centre_mhz = float(band_mhz.mean())
-    to_centre = (centre_mhz / bands.pivot_mhz) ** np.clip(draws[:, TAIL_INDEX], -6, -1) * dt_ms
+    # Quoted where it was measured, since carrying it across the band would rest on the scattering index.
+    quoted_mhz = float(f"{bands.pivot_mhz:.3g}")
+    tail_unit_ms = (quoted_mhz / bands.pivot_mhz) ** draws[0, TAIL_INDEX] * dt_ms
     whole = {
         "dm_offset": dm_offset,
         "width_ms": width_ms.mean(axis=0),
-        "scattering_ms": draws[:, TAIL] * to_centre,
+        "scattering_ms": draws[:, TAIL] * tail_unit_ms,
         "peak_freq_mhz": peak.mean(axis=0),
         "low_freq_mhz": low.min(axis=0),
         "high_freq_mhz": high.max(axis=0),
@@ -122,10 +123,10 @@ def quantities(estimate: Estimate, prepared: Prepared) -> tuple[dict[str, Any], 
         time_ms = (own[ARRIVAL] - own[ARRIVAL].mean(axis=0)) * dt_ms
         whole["drift_mhz_per_ms"] = (time_ms * peak).sum(axis=0) / np.maximum((time_ms**2).sum(axis=0), 1e-30)
     values: dict[str, Any] = {"drift_mhz_per_ms": None, "drift_mhz_per_ms_err": None} | _with_errors(**whole)
-    values.update(n_components=len(order), scattering_freq_mhz=centre_mhz, dm_err=values.pop("dm_offset_err"))
+    values.update(n_components=len(order), scattering_freq_mhz=quoted_mhz, dm_err=values.pop("dm_offset_err"))
     unresolved = all(part["width_is_limit"] for part in components)
     _limited(values, "width", np.mean([part["width_ms"] for part in components]) if unresolved else None)
-    _limited(values, "scattering", None if estimate.tail_limit is None else estimate.tail_limit * to_centre[0])
+    _limited(values, "scattering", None if estimate.tail_limit is None else estimate.tail_limit * tail_unit_ms)
     return values, components
 
 

@@ -144,9 +144,9 @@ def _is_interference(fit: Fit) -> np.ndarray:
     n_bands = total**2 / (power**2).sum(axis=1)
     breadth = total**2 / (power**2 / fit.pixels.bands.breadth).sum(axis=1)
     main = int((total * breadth**0.7).argmax())
-    cut_off = power[:, [0, -1]].max(axis=1) > 0.3 * total  # most of its spectrum may lie outside the band
-    narrow = (breadth < 0.3 * breadth[main]) & ((breadth < 0.035) | (n_bands < 1.6))
-    narrow |= (breadth < 0.25 * breadth[main]) & ((breadth < 0.1) | (n_bands < 2.4)) & ~cut_off
+    cut_off = power[:, [0, -1]].max(axis=1) > 0.2 * total  # most of its spectrum may lie outside the band
+    narrow = (breadth < 0.3 * breadth[main]) & (((breadth < 0.035) & ~cut_off) | (n_bands < 1.5))
+    narrow |= (breadth < 0.25 * breadth[main]) & ((breadth < 0.06) | (n_bands < 2.4)) & ~cut_off
     stray = (total < 6.5**2) & ((_likeness(fit) - np.eye(len(total))).max(axis=1) < 0.35)
     slow = (variance > 50 * (variance[main] + 0.5)) & (total < 10**2)
     return (narrow | stray | slow) & (np.arange(len(total)) != main)
@@ -228,8 +228,8 @@ def _pruned(fit: Fit, saturated: bool) -> Fit | None:
     return None
 
 
-def find_components(bands: Bands, prepared: Prepared, *, saturated: bool) -> tuple[Fit, Fit]:
-    """The fit with every component that can be told apart, and the richest one tried on the way.
+def find_components(bands: Bands, prepared: Prepared, *, saturated: bool) -> tuple[Fit, int]:
+    """The fit with every component that can be told apart, and how many more were blended with those.
 
     Components are added while they explain enough. Those that only mend the shape of another are then merged into it.
     """
@@ -239,7 +239,7 @@ def find_components(bands: Bands, prepared: Prepared, *, saturated: bool) -> tup
     refined = noise_levels(bands, _sample_by_sample(fit).residual * np.sqrt(bands.power * levels[:, None]))
     if np.average(np.abs(np.log(refined / levels)), weights=fit.component_power.sum(axis=0)) > 0.1:
         fit = _grown_fully(settle(bands.reweighted(refined), fit.params))
-    richest = fit
+    n_found = np.count_nonzero(~_is_interference(fit))
     while (pruned := _pruned(fit, saturated)) is not None:
         fit = pruned
-    return fit, richest
+    return fit, max(int(n_found) - len(model.parts(fit.params)), 0)

@@ -19,8 +19,10 @@ _MAX_CURVATURE = 6.0
 def _prior(params: np.ndarray, bands: Bands) -> tuple[np.ndarray, np.ndarray]:
     """Residuals and their derivatives. They hold what the data leave free, and give way where the data insist."""
     centre, scale = np.zeros(len(params)), np.full(len(params), np.inf)
-    centre[TAIL_INDEX], centre[SMEAR] = -4, 0.02
-    scale[:N_SHARED] = 30 + bands.on.stop - bands.on.start, np.inf, 0.2, 0.06
+    # Receivers are built to smear by about a sample in mid-band, which is far more at the bottom of a wide one.
+    smear = 0.04 * min(max(np.exp(3 * bands.log_span * (bands.position[0] + bands.position[-1])), 0.5), 6)
+    centre[TAIL_INDEX], centre[SMEAR] = -4, 0.4 * smear
+    scale[:N_SHARED] = 30 + bands.on.stop - bands.on.start, np.inf, 0.25, smear
     model.parts(scale)[:, model.TILT], model.parts(scale)[:, CURVATURE] = 300, 1000
     departure = (params - centre) / scale
     return np.arcsinh(departure), 1 / (scale * np.sqrt(1 + departure**2))

@@ -9,7 +9,9 @@ from frbtriage.measure.model import ARRIVAL, SMEAR, TAIL, VARIANCE
 from frbtriage.measure.solve import Fit, minimise
 
 _SCATTERING_CHI2 = 7.0  # what a scattering tail must explain to count as measured
-_GAIN_SCATTER = 0.04**2  # each channel is scaled by its noise, which is itself an estimate
+_GAIN_SCATTER = 0.05**2  # each channel is scaled by its noise, which is itself an estimate
+# Errors are widened by these factors, set on simulations, for shapes too slightly non-Gaussian to show in the residual.
+_WIDTH_ALLOWANCE, _TAIL_ALLOWANCE = 1.12, 1.17
 _SHARPEST = 0.25**2  # a pulse narrower than this hides inside a sample, where derivatives say nothing
 
 
@@ -50,7 +52,9 @@ def _covariance(fit: Fit, modulation: float) -> np.ndarray:
     alike = float(np.clip(departure[1:] @ departure[:-1] / (departure @ departure + 1e-9) + 0.1, 0, 0.7))
     filling = matrix + (brightness * (scatter * (1 + alike) / (1 - alike) - fit.leeway)) @ brightness.T
     inverse = _inverse(matrix)
-    return inverse @ filling @ inverse
+    allowance = np.ones(len(params))
+    allowance[TAIL], model.parts(allowance)[:, VARIANCE] = _TAIL_ALLOWANCE, _WIDTH_ALLOWANCE
+    return inverse @ filling @ inverse * np.outer(allowance, allowance)
 
 
 def _inverse(matrix: np.ndarray) -> np.ndarray:

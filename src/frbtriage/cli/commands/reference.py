@@ -1,0 +1,55 @@
+"""`frbtriage reference`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from frbtriage.cli.options import Jobs, Model, OutputFolder, Scheduler, Seed
+from frbtriage.cli.reading import Band, Dm, Dt, Polarisation, Time
+from frbtriage.errors import UsageError
+
+_SIMULATIONS = 6000
+
+
+def reference(
+    output: OutputFolder,
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[PATH]...", help="Your ordinary bursts, 100 or more.", show_default="simulations"),
+    ] = None,
+    model: Model = None,
+    count: Annotated[
+        int | None, typer.Option(help="Bursts to simulate, without a PATH.", show_default=str(_SIMULATIONS))
+    ] = None,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    dm: Dm = None,
+    time_s: Time = None,
+    band_mhz: Band = None,
+    dt_s: Dt = None,
+    polarisation: Polarisation = None,
+) -> None:
+    """Rebuild the ordinary bursts against which anomaly is scored. Use the folder with classify --model."""
+    from frbtriage.batch.results import is_own_output
+    from frbtriage.io import Source, sources
+    from frbtriage.triage.anomaly.build import write_reference
+
+    bursts: list[Source] | int = _SIMULATIONS if count is None else count
+    if paths:
+        if count is not None:
+            raise UsageError("--count is for simulations; leave it out when giving your own bursts")
+        found = sources(paths, dm=dm, time_s=time_s, band_mhz=band_mhz, dt_s=dt_s, polarisation=polarisation)
+        bursts = [source for source in found if source.path in paths or not is_own_output(source.path)]
+    used, failures = write_reference(output, bursts, model=model, seed=seed, jobs=jobs, scheduler=scheduler)
+    for message in failures:
+        print(f"frbtriage: {message}", file=sys.stderr)
+    print(f"Wrote a reference of {used} bursts to {output}", file=sys.stderr)
+    if failures:
+        raise typer.Exit(1)
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(reference)

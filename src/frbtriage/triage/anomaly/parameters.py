@@ -1,0 +1,104 @@
+"""Signs of oddness in the measured parameters. None depends on the band, and all but the lengths are scale-free."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from frbtriage.dispersion import delay_s
+from frbtriage.measure import Measurement
+from frbtriage.prepare import Prepared
+
+# How much the components of one ordinary burst differ: in log width, in centre over spread, and in log spread.
+_USUAL_DIFFERENCES = np.array([0.7, 0.55, 0.15])
+
+
+@dataclass(frozen=True)
+class _Parts:
+    """Each component as it shows in the data. Times are in seconds; `centre` and `spread` are shares of the band."""
+
+    arrival: np.ndarray
+    width: np.ndarray
+    blurred: np.ndarray
+    freq_mhz: np.ndarray
+    centre: np.ndarray
+    spread: np.ndarray
+    snr: np.ndarray
+
+
+def _parts(prepared: Prepared, measurement: Measurement) -> _Parts:
+    """The components that matter: not faint ones, nor far narrower ones, which are mostly interference."""
+    burst, freq_mhz, (low_mhz, high_mhz) = measurement.burst, measurement.sub_band_mhz, measurement.band_mhz
+    snr = np.sqrt(measurement.sub_band_power.sum(axis=1))
+    power = measurement.sub_band_power / snr[:, None] ** 2
+    place = np.log(freq_mhz / low_mhz) / np.log(high_mhz / low_mhz)
+    centre = power @ place
+    ratio = power @ freq_mhz / burst.ref_freq_mhz
+    arrival, width = np.array([(part.arrival_s, part.width_s) for part in burst.components]).T
+    tail = burst.scattering_s * ratio**burst.scattering_index
+    blurred = np.sqrt(width**2 + (burst.smearing_s / ratio**3) ** 2 / 12 + 0.3 * prepared.dt_s**2 + 0.3 * tail**2)
+    spread = np.sqrt(np.maximum(power @ (place**2 + np.gradient(place) ** 2 / 12) - centre**2, 1e-6))
+    main = int((snr * spread**0.5).argmax())
+    kept = (snr >= 0.12 * snr[main]) & (spread >= 0.2 * spread[main])
+    return _Parts(
+        *(values[kept] for values in (arrival, width, blurred, ratio * burst.ref_freq_mhz, centre, spread, snr))
+    )
+
+
+def _pair_signs(parts: _Parts) -> dict[str, float]:
+    """How the components compare, for each earlier one (rows) and each later one (columns)."""
+    later = np.triu(np.ones((len(parts.snr),) * 2, bool), 1)
+    error = np.hypot(1 / parts.snr[:, None], 1 / parts.snr)
+    spread = np.sqrt((parts.spread[:, None] ** 2 + parts.spread**2) / 2)
+    rise = (parts.centre - parts.centre[:, None]) / spread
+    log_width = np.log(parts.blurred / parts.blurred[:, None])
+    log_spread = np.log(parts.spread / parts.spread[:, None])
+    gap = (parts.arrival - parts.arrival[:, None]) / (parts.blurred + parts.blurred[:, None])
+
+    # The log odds that the later one is an exact copy of the earlier, against an ordinary sibling.
+    differences = np.stack([log_width, rise, log_spread], axis=-1)
+    noise = (error[..., None] * (1.6, 2.2, 1.6)) ** 2 + 0.015**2
+    usual = np.broadcast_to(_USUAL_DIFFERENCES**2, noise.shape).copy()
+    usual[..., 0] *= (0.15 + 0.85 * (parts.width / parts.blurred) ** 2) ** 2
+    odds = 0.5 * np.log1p(usual / noise) - 3.5 * np.log1p(differences**2 / (6 * noise))
+    odds += 3.5 * np.log1p(differences**2 / (6 * (noise + usual)))
+    copy = odds.sum(axis=-1) + 1.2 * np.log(np.clip(gap, 0.1, 16) / 4)
+    best = np.where(later, copy, -20).max(axis=0)[1:] - np.log(np.arange(1, len(gap)))
+    unmatched = max(len(gap) - 2 * max(np.count_nonzero(best > 0), 1), 0)  # a lens copies every component
+    trust = later * np.outer(parts.snr, parts.snr) * np.clip(gap, 0, 1)
+    trust = trust / max(trust.sum(), 1e-9)
+    balance = 2 * np.sqrt((later * np.outer(parts.snr, parts.snr) ** 2).sum()) / (parts.snr @ parts.snr)
+    overlap = np.clip(1.7 - np.diagonal(gap, 1), 0, 0.8)
+    return {
+        "echo": float(np.logaddexp(0, np.maximum(best, 0).sum() + min(best.max(), 0) - 2 * unmatched)),
+        "upward_drift": max(float((trust * np.clip(rise - 2 * error, -4, 4)).sum() * balance**0.5), 0),
+        "unlike_widths": float(max((np.abs(log_width) - 3 * error).max(), 0)),
+        "unlike_bands": float(max((np.abs(log_spread) - 3 * error).max(), 0)),
+        "zigzag": float(
+            min(np.clip(np.diagonal(side, 1), 0, 4).sum() for side in (rise - 3 * error, -rise - 3 * error))
+        ),
+        "tiling": float(overlap.sum()),
+    }
+
+
+def parameter_signs(prepared: Prepared, measurement: Measurement) -> dict[str, float]:
+    parts, burst = _parts(prepared, measurement), measurement.burst
+    main, count = int(parts.snr.argmax()), len(parts.snr)
+    share = parts.snr**2 / (parts.snr @ parts.snr)
+    unit_s = max(prepared.dt_s, 1e-3)  # a burst is long only if it is so both in samples and in milliseconds
+    lit_mhz = parts.freq_mhz[main] * (measurement.band_mhz[1] / measurement.band_mhz[0]) ** (
+        parts.spread[main] * np.array([-2, 2])
+    )
+    sweep = float(delay_s(burst.dm_error, *lit_mhz)) / parts.blurred[main]
+    signs = _pair_signs(parts) if count > 1 else {"tiling": 0.0}
+    signs["tiling"] = (signs["tiling"] + 0.8 * measurement.n_merged) * ("saturated" not in measurement.flags)
+    signs |= {
+        "width": float(share @ np.log(parts.blurred / unit_s)),
+        "components": count - 1 + float(np.exp(-share @ np.log(share + 1e-12))) / count,
+        "narrowness": float(-share @ np.log(parts.spread)),
+        "early_low_end": float(np.arcsinh(max(-sweep, 0))),
+        "scattering_law": abs(burst.scattering_index + 4) * (burst.scattering_s > 0),
+    }
+    if count >= 4:
+        gaps = np.diff(parts.arrival)
+        signs["regularity"] = max(-(count - 2) * float(np.log(gaps.std() / gaps.mean() / 0.5 + 0.04)), 0)
+    return signs

@@ -1,0 +1,189 @@
+"""The reference of ordinary bursts, and the score of a burst against it."""
+
+import hashlib
+import zipfile
+import zlib
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from frbtriage.errors import InputError
+from frbtriage.measure import Measurement
+from frbtriage.morphology.card import SHIPPED_MODEL
+from frbtriage.prepare import Prepared
+from frbtriage.triage.anomaly.signs import EMBEDDING, SIGNS, measure_signs
+
+REFERENCE_FILE = "anomaly.npz"
+FORMAT_VERSION = 1
+MIN_BURSTS = 100
+MAX_BURSTS = 100_000
+_MAX_BYTES = 100_000_000
+_PEERS = 1500  # a burst is compared with this many of like S/N
+_AXES = 24  # of the embedding
+_NEIGHBOURS = 3
+_ALL_SIGNS = (*SIGNS.values(), EMBEDDING)
+_WEIGHTS = np.array([sign.weight for sign in _ALL_SIGNS])
+
+
+@dataclass(frozen=True)
+class Oddness:
+    """`anomaly` is the share of ordinary bursts that look less strange; `phrase` names the strongest sign."""
+
+    anomaly: float
+    phrase: str
+
+
+@dataclass(frozen=True, eq=False)
+class Observation:
+    """All that the score needs to know of one burst."""
+
+    snr: float
+    signs: np.ndarray
+    embedding: np.ndarray | None
+
+    @classmethod
+    def of(cls, prepared: Prepared, embedding: np.ndarray | None, measurement: Measurement | None) -> "Observation":
+        return cls(prepared.snr, measure_signs(prepared, measurement), embedding)
+
+
+def network_digest(folder: Path) -> str:
+    """What ties a reference's embeddings to the weights that made them."""
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(folder.glob("*.onnx")))).hexdigest()
+
+
+def check_count(count: int, remark: str = "") -> None:
+    if not MIN_BURSTS <= count <= MAX_BURSTS:
+        raise InputError(f"a reference needs {MIN_BURSTS} to {MAX_BURSTS} ordinary bursts, found {count}{remark}")
+
+
+def _rarity(values: np.ndarray, peers: np.ndarray) -> np.ndarray:
+    """For each sign, the share of `peers` (sign, burst) with as high a value. Beyond the highest few it decays."""
+    n_peers = peers.shape[1]
+    share = (np.count_nonzero(peers >= values[:, None], axis=1) + 1) / (n_peers + 1)
+    for sign in np.flatnonzero(share < 3 / n_peers):
+        top = np.sort(peers[sign])[-max(n_peers // 50, 10) :]
+        share[sign] *= np.exp(-min(max(values[sign] - top[-2], 0) / (top.mean() - top[0] + 1e-3), 30))
+    return share
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """Ordinary bursts, in order of S/N.
+
+    Attributes:
+        signs: Shaped (sign, burst): SIGNS, then the distance in the embedding.
+        scores: The bursts' own scores in ascending order, without the embedding and with it.
+        projection, points: Take an embedding, with a one appended, to axes of like spread; and the bursts on them.
+        network: The digest of the weights behind `points`; empty when those are not to be used.
+    """
+
+    snr: np.ndarray
+    signs: np.ndarray
+    scores: np.ndarray
+    projection: np.ndarray
+    points: np.ndarray
+    network: str
+
+    @classmethod
+    def build(cls, bursts: list[Observation], network: str) -> "Reference":
+        """The reference that `bursts` make, whose embeddings come from the weights with the digest `network`."""
+        check_count(len(bursts))
+        bursts = sorted(bursts, key=lambda burst: burst.snr)
+        embeddings = np.array([burst.embedding for burst in bursts], float)
+        mean = embeddings.mean(axis=0)
+        variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(embeddings.T)))
+        axes = axes[:, -_AXES:] / np.sqrt(variances[-_AXES:] + 1e-3 * variances[-1] + 1e-12)
+        points = ((embeddings - mean) @ axes).astype(np.float16).astype(np.float32)
+        signs = np.zeros((len(_ALL_SIGNS), len(bursts)), np.float32)
+        signs[:-1] = np.transpose([burst.signs for burst in bursts])
+        snr, scores = np.array([burst.snr for burst in bursts], np.float32), np.empty((2, len(bursts)), np.float32)
+        made = cls(snr, signs, scores, np.vstack([axes, -mean @ axes]).astype(np.float32), points, network)
+
+        signs[-1] = [made._distance(point, skip=1) for point in points]
+        for place in range(len(bursts)):
+            peers = made._peers(snr[place])
+            others = np.delete(signs[:, peers], np.clip(place - peers.start, 0, peers.stop - peers.start - 1), axis=1)
+            evidence = _WEIGHTS / _rarity(signs[:, place], others)
+            scores[:, place] = np.log([evidence[:-1].sum(), evidence.sum()])
+        scores.sort(axis=1)
+        return made
+
+    @cached_property
+    def _lengths(self) -> np.ndarray:
+        return np.vecdot(self.points, self.points)
+
+    def _distance(self, point: np.ndarray, skip: int = 0) -> float:
+        squares = np.partition(self._lengths - 2 * self.points @ point, _NEIGHBOURS + skip - 1)
+        return float(np.sqrt(max(squares[_NEIGHBOURS + skip - 1] + point @ point, 0)))
+
+    def _peers(self, snr: float) -> slice:
+        """Bursts of like S/N. A bright burst shows more of everything, and is not odd for that."""
+        count = min(max(_PEERS, len(self.snr) // 4), len(self.snr), max(len(self.snr) // 2, 300))
+        start = int(np.clip(np.searchsorted(self.snr, snr) - count // 2, 0, len(self.snr) - count))
+        return slice(start, start + count)
+
+    def evidence(self, burst: Observation) -> np.ndarray:
+        """Each sign's weight over its rarity; the embedding comes last, where it can be used."""
+        values = burst.signs
+        if self.network and burst.embedding is not None:
+            point = np.append(burst.embedding, 1).astype(np.float32) @ self.projection
+            values = np.append(values, np.float32(self._distance(point)))
+        return _WEIGHTS[: len(values)] / _rarity(values, self.signs[: len(values), self._peers(burst.snr)])
+
+    def judge(self, burst: Observation) -> Oddness:
+        evidence = self.evidence(burst)
+        below = np.searchsorted(self.scores[len(evidence) - len(SIGNS)], np.log(evidence.sum()))
+        return Oddness(float(below / (len(self.snr) + 1)), _ALL_SIGNS[int(evidence.argmax())].phrase)
+
+    def score(self, prepared: Prepared, embedding: np.ndarray | None, measurement: Measurement | None) -> Oddness:
+        """How odd a burst is. `measurement` is None where the fit failed."""
+        return self.judge(Observation.of(prepared, embedding, measurement))
+
+    def save(self, path: Path) -> None:
+        arrays = {name: getattr(self, name) for name in ("snr", "signs", "scores", "projection", "network")}
+        with path.open("wb") as file:
+            np.savez_compressed(
+                file, format_version=FORMAT_VERSION, names=list(SIGNS), points=self.points.astype(np.float16), **arrays
+            )
+
+    @classmethod
+    def load(cls, model: Path | None = None) -> "Reference":
+        """The reference in a model folder, or else the shipped one. It is read again only when a file has changed.
+
+        The embedding counts only if the reference was made with the folder's own weights.
+        """
+        folder = (SHIPPED_MODEL if model is None else Path(model)).absolute()
+        path = folder / REFERENCE_FILE if (folder / REFERENCE_FILE).is_file() else SHIPPED_MODEL / REFERENCE_FILE
+        stamp = (
+            () if folder == SHIPPED_MODEL else tuple(file.stat().st_mtime_ns for file in (path, *folder.glob("*.onnx")))
+        )
+        return _read(path, folder, stamp)
+
+
+@lru_cache(maxsize=4)
+def _read(path: Path, folder: Path, stamp: tuple[int, ...]) -> Reference:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > _MAX_BYTES:
+                raise ValueError(f"it holds more than {_MAX_BYTES} bytes")
+        with np.load(path) as stored:
+            if (version := int(stored["format_version"])) > FORMAT_VERSION:
+                raise InputError(f"{path} has format version {version}, newer than {FORMAT_VERSION}; upgrade frbtriage")
+            if version < FORMAT_VERSION or stored["names"].tolist() != list(SIGNS):
+                raise ValueError("it was made by another version of frbtriage")
+            arrays = [stored[name].astype(np.float32) for name in ("snr", "signs", "scores", "projection", "points")]
+            network = str(stored["network"])
+        count, (_, n_axes) = len(arrays[0]), arrays[3].shape
+        expected = [(count,), (len(_ALL_SIGNS), count), (2, count), arrays[3].shape, (count, n_axes)]
+        if [array.shape for array in arrays] != expected or count < MIN_BURSTS:
+            raise ValueError("its arrays do not belong together")
+    except InputError:
+        raise
+    except (ValueError, TypeError, KeyError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(
+            f"{path} cannot be used: {error}; delete it, or rebuild it with frbtriage reference"
+        ) from error
+    snr, signs, scores, projection, points = arrays
+    return Reference(snr, signs, scores, projection, points, network if network == network_digest(folder) else "")

@@ -1,0 +1,127 @@
+"""Signs of oddness in the image: what the fit leaves over, and what needs no fit."""
+
+import numpy as np
+
+from frbtriage.measure import Measurement
+from frbtriage.prepare import Prepared
+from frbtriage.prepare.resample import cut_window, regroup_channels
+
+_N_BANDS = 16
+_MAX_PIXELS = 256
+
+
+def _halved(image: np.ndarray) -> np.ndarray:
+    even = image.shape[1] // 2 * 2
+    return (image[:, 0:even:2] + image[:, 1:even:2]) * 0.5**0.5
+
+
+def _surroundings(prepared: Prepared, image: np.ndarray) -> np.ndarray:
+    """`image` over the burst and as long again on either side, in few enough pixels."""
+    margin = max(prepared.on.stop - prepared.on.start, 12)
+    start, stop = max(prepared.on.start - margin, 0), min(prepared.on.stop + margin, image.shape[1])
+    scale = -((start - stop) // _MAX_PIXELS)
+    return cut_window(image, start, (stop - start) // scale, scale)
+
+
+def _excess(cells: np.ndarray) -> tuple[np.ndarray, float]:
+    """Each row's power beyond that of the noise, and the margin for chance. Most cells are taken to be noise."""
+    squares = np.square(cells)
+    ordered = np.sort(squares[squares > 0])
+    level = max(float(ordered[len(ordered) // 2]) / 0.455, 1) if len(ordered) >= 30 else 1.3
+    return squares.sum(axis=1) - level * np.count_nonzero(squares, axis=1), 4.5 * level * len(ordered) ** 0.5
+
+
+def _leftovers(residual: np.ndarray, spectrum: np.ndarray) -> tuple[float, float, float]:
+    """The power left in the image and in the profile, and that of the deepest dip, each at its best time scale."""
+    image_power = profile_power = dip = 0.0
+    while residual.shape[1] >= 3:
+        power, margin = _excess(residual)
+        power.sort()
+        power[-2:] = power[-3]  # interference fills one band or two, so those count only as much as the third
+        image_power = max(image_power, power.sum() - margin - 0.05 * residual.size)
+        profile = spectrum @ residual
+        power, margin = _excess(profile[None])
+        profile_power = max(profile_power, power[0] - margin - 0.1 * len(profile))
+        dip = max(dip, -(profile[1:] + profile[:-1]).min() * 0.5**0.5 - 3.5)
+        residual = _halved(residual)
+    return image_power, profile_power, dip**2
+
+
+def _abrupt_end(profile: np.ndarray, fitted: np.ndarray) -> float:
+    """How much better than the fit a pulse does that is flat or rising and then stops dead, as a share of its power.
+
+    Propagation only ever stretches the end of a pulse. The fit can imitate such an end with several components.
+    """
+    profile, fitted = profile - profile.mean(), fitted - fitted.mean()
+    size = 2 * len(profile)
+    before = np.arange(len(profile))
+    lengths = 1.13 ** np.arange(15, np.log(max(0.7 * len(profile), 7)) / np.log(1.13))[:, None]
+    shapes = np.vstack([before < lengths, np.exp(-2 * before / lengths[::2])])
+    sums = np.fft.irfft(np.fft.rfft(shapes, size) * np.fft.rfft(profile, size))[:, : len(profile)]
+    norms = np.cumsum(shapes**2, axis=1) - np.cumsum(shapes, axis=1) ** 2 / len(profile)
+    best = (np.maximum(sums, 0) ** 2 / np.maximum(norms, 1))[:, 8:].max(initial=0)
+    by_fit = (profile @ fitted) ** 2 / (fitted @ fitted + 1e-12)
+    whole = max(by_fit, profile @ profile - 1.3 * len(profile) - 4 * len(profile) ** 0.5, 50)
+    return float(max((best - 6) / whole - 0.9, 0))
+
+
+def _smoothed(values: np.ndarray, weight: np.ndarray, length: int) -> np.ndarray:
+    window = np.hanning(length + 2)[1:-1]
+    return np.convolve(values * weight, window, "same") / (np.convolve(weight, window, "same") + 1e-9)
+
+
+def residual_signs(prepared: Prepared, measurement: Measurement) -> dict[str, float]:
+    """Shares of the burst's power, so that brightness alone does not raise them."""
+    model = measurement.model(prepared)
+    counts = np.maximum(np.count_nonzero(prepared.valid, axis=1), 1)
+    centred = (model - (model.sum(axis=1) / counts)[:, None].astype(np.float32)) * prepared.valid
+    power = np.vecdot(centred, centred).astype(float) + 1e-12
+    found = np.vecdot(prepared.data, centred)
+    # Every channel may scintillate on its own, and has a baseline of its own.
+    gain = (found + 1) / (power + 1)
+    residual = prepared.data - gain[:, None].astype(np.float32) * model
+    residual -= (residual.sum(axis=1) / counts)[:, None].astype(np.float32) * prepared.valid
+
+    lit = np.flatnonzero(power > 1e-3 * power.max())
+    margin = max((lit[-1] - lit[0]) // 4, 3)
+    rows = slice(max(lit[0] - margin, 0), lit[-1] + margin + 1)
+    n_bands = min(_N_BANDS, len(power[rows]))
+    weight, amplitude = prepared.weight[rows], np.sqrt(power[rows])
+    cells, _ = regroup_channels(_surroundings(prepared, residual[rows]), weight, n_bands)
+    spectrum = regroup_channels(amplitude[:, None], weight, n_bands)[0][:, 0]
+    saturated = "saturated" in measurement.flags
+    total = (measurement.snr**2 + 100) * (4 if saturated else 1)
+    image, profile, dip = _leftovers(cells, spectrum / (np.linalg.norm(spectrum) + 1e-12))
+    amplitude = (amplitude / np.linalg.norm(amplitude)).astype(np.float32)
+    profiles = _surroundings(prepared, np.array([amplitude @ prepared.data[rows], amplitude @ model[rows]]))
+
+    # Scintles and fringes average out over a fifth of the band; a second hump in the spectrum does not.
+    live, length = (prepared.weight > 0).astype(float), max(len(power) // 3, 3)
+    broad = _smoothed((found - power) / np.sqrt(power), live, length)
+    humps = (live @ broad**2 - 10) / measurement.snr**2
+    return {
+        "residual": image / total,
+        "profile_residual": profile / total,
+        "dip": dip / total,
+        "abrupt_end": 0 if saturated else _abrupt_end(*profiles),
+        "humps": max(humps, 0),
+    }
+
+
+def profile_signs(prepared: Prepared) -> dict[str, float]:
+    """What the band-summed profile shows without any fit."""
+    box, on = prepared.box, prepared.on
+    weight = prepared.weight[box.channels]
+    series = weight @ prepared.data[box.channels] / (np.linalg.norm(weight) + 1e-12)
+    profile = _surroundings(prepared, series[None].astype(np.float32))[0]
+    power = np.abs(np.fft.rfft(profile, 4 * len(profile))) ** 2 / len(profile)
+    # A single pulse's power only falls with frequency, and a pair's comes back at once. A train's lies low for long.
+    total = np.cumsum(power)
+    index = np.arange(len(power))
+    between = (total[(0.8 * index).astype(int)] - total[(0.2 * index).astype(int)]) / np.maximum(0.6 * index, 1)
+    contrast = (power - 8) / (between + 2 + 0.003 * power[0])
+    unit_s = max(prepared.dt_s, 1e-3)
+    return {
+        "periodicity": float(max(contrast[12:].max(initial=0), 0)),
+        "duration": float(np.log((on.stop - on.start) * prepared.dt_s / unit_s)),
+    }

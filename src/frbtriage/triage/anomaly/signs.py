@@ -1,0 +1,53 @@
+"""The signs of oddness: numbers that are higher for a stranger burst, each with a weight and a phrase."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from frbtriage.measure import Measurement
+from frbtriage.prepare import Prepared
+from frbtriage.triage.anomaly.parameters import parameter_signs
+from frbtriage.triage.anomaly.residual import profile_signs, residual_signs
+
+
+class Sign(NamedTuple):
+    """`weight` is the sign's part of the false alarms. `absent` is its value where it cannot be measured."""
+
+    phrase: str
+    weight: float
+    absent: float = 0.0
+
+
+SIGNS = {
+    "residual": Sign("structure that the burst model cannot fit", 2),
+    "profile_residual": Sign("a profile that the burst model cannot fit", 1),
+    "dip": Sign("a dip below the baseline", 0.5),
+    "abrupt_end": Sign("a long pulse that ends abruptly", 1),
+    "humps": Sign("a spectrum with separate humps", 0.5),
+    "tiling": Sign("a shape unlike any few Gaussian pulses", 1),
+    "periodicity": Sign("a periodic profile", 1),
+    "regularity": Sign("evenly spaced components", 0.5),
+    "components": Sign("unusually many components", 0.5),
+    "echo": Sign("a component that copies an earlier one, like an echo", 5.5),
+    "upward_drift": Sign("drift upward in frequency", 2),
+    "early_low_end": Sign("low frequencies that arrive early", 0.3),
+    "unlike_widths": Sign("components of very unlike widths", 0.5),
+    "unlike_bands": Sign("components of very unlike bandwidths", 0.3),
+    "zigzag": Sign("components that jump up and down in frequency", 0.5),
+    "width": Sign("an unusually long pulse", 1.5, absent=-10),
+    "duration": Sign("an unusually long burst", 0.5),
+    "narrowness": Sign("an unusually narrow spectrum", 0.3),
+    "scattering_law": Sign("a tail unlike that of scattering", 0.3),
+    "no_fit": Sign("a shape that could not be fitted", 0.5),
+}
+EMBEDDING = Sign("a look unlike the bursts that the network knows", 1)
+
+
+def measure_signs(prepared: Prepared, measurement: Measurement | None) -> np.ndarray:
+    """The value of each of SIGNS. `measurement` is None where the fit failed."""
+    found = profile_signs(prepared)
+    if measurement is None:
+        found["no_fit"] = 1
+    else:
+        found |= residual_signs(prepared, measurement) | parameter_signs(prepared, measurement)
+    return np.array([found.get(name, sign.absent) for name, sign in SIGNS.items()], np.float32)
