@@ -5,6 +5,8 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
+import numpy as np
+
 from frbtriage.errors import InputError
 from frbtriage.io.formats import Format, identify
 from frbtriage.io.options import Options
@@ -68,7 +70,8 @@ def _read(path: Path, options: Options) -> Waterfall:
     module, function = _READERS[found]
     reader = getattr(import_module(f"frbtriage.io.{module}"), function)
     try:
-        return reader(path, options)
+        with np.errstate(all="ignore"):  # files hold infinities and overflowing values, which end up masked
+            return reader(path, options)
     except InputError:
         raise
     except MemoryError as error:

@@ -1,0 +1,93 @@
+"""From raw data to a dedispersed cut-out around one burst."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from frbtriage.errors import InputError
+from frbtriage.io import search
+from frbtriage.io.clean import mask_impulses
+from frbtriage.io.options import Options
+from frbtriage.io.stream import Stream, by_channel
+from frbtriage.io.peak import BURST_SNR, Peak, peak
+from frbtriage.waterfall import MIN_SAMPLES, Waterfall
+
+TIME_TOLERANCE_S = 0.1
+_HALF_WINDOW_S = 0.25
+_HALF_WINDOW_WIDTHS = 16
+_MIN_COVERED = 0.2  # the share of the band whose sweep must lie in the file
+
+
+def burst(stream: Stream, options: Options) -> Waterfall:
+    """The surroundings of the burst near `options.time_s`, or of the brightest one, dedispersed at `options.dm`."""
+    if options.dm is None:
+        raise InputError("these data are not dedispersed: give the burst's DM with --dm")
+    sweep, duration_s = stream.sweep(options.dm), stream.n_samples * stream.dt_s
+    if options.time_s is not None and options.time_s > duration_s:
+        raise InputError(f"the time {options.time_s:g} s is outside the file, which lasts {duration_s:.6g} s")
+
+    def covered(sample: float) -> float:
+        return float(np.mean((sample + sweep >= 0) & (sample + sweep < stream.n_samples)))
+
+    given = None if options.time_s is None else options.time_s / stream.dt_s
+    if covered(given or 0) < _MIN_COVERED or sweep.max() / search.MAX_SWEEP > stream.n_samples / MIN_SAMPLES:
+        raise InputError(
+            f"the burst is swept out of the file: at DM {options.dm:g} it takes {sweep.max() * stream.dt_s:.4g} s to "
+            f"cross the band from {options.time_s or 0:g} s on, and the file lasts {duration_s:.6g} s"
+        )
+
+    tolerance = max(TIME_TOLERANCE_S / stream.dt_s, 8)
+    found = search.brightest(stream, options.dm, None if given is None else (given - tolerance, given + tolerance))
+    if found is None or found.snr < BURST_SNR:
+        quiet = max(stream.n_samples - sweep.max(), stream.n_samples / 10) / 2
+        found = Peak(quiet if given is None else given, 1, 0)
+    waterfall = _cut_out(stream, options.dm, found)
+    if covered(found.centre) < 0.9:
+        waterfall = replace(waterfall, flags=("sweep_outside_file",))
+    return _without_others(waterfall, found.centre * stream.dt_s, (tolerance + found.width) * stream.dt_s)
+
+
+def _cut_out(stream: Stream, dm: float, found: Peak) -> Waterfall:
+    """Dedisperse the stretch around a burst, binned in time only where it is too wide to fit."""
+    n_channels = len(stream.freq_mhz)
+    most = int(np.clip(2**24 // n_channels, 128, 2048))
+    factor = -(-_HALF_WINDOW_WIDTHS * found.width // most)
+    half = int(np.clip(max(_HALF_WINDOW_S / stream.dt_s, _HALF_WINDOW_WIDTHS * found.width) / factor, 128, most))
+    shifts = np.rint(stream.sweep(dm) / factor).astype(int)
+
+    # From here on samples are binned ones. The window ends where no channel has data.
+    reach, n_samples = int(shifts.max()), stream.n_samples // factor
+    centre = int(found.centre // factor)
+    first, last = max(centre - half, min(centre - half // 4, 0), -reach), min(centre + half, n_samples)
+    dispersed = np.median(shifts) > 8 * max(found.width / factor, 4)
+
+    pad = 2 * stream.block_samples
+    padded = np.full((n_channels, last - first + 2 * pad), np.nan, np.float32)
+    position = max(first, 0)
+    for block in stream.blocks(position * factor, min(last + reach, n_samples) * factor, factor):
+        if dispersed:
+            mask_impulses(block)
+        columns = position - shifts - first
+        wanted = np.flatnonzero((columns > -len(block)) & (columns < last - first))
+        if wanted.size:
+            rows = by_channel(block[:, wanted[0] : wanted[-1] + 1])[wanted - wanted[0]]
+            sliding_window_view(padded, len(block), axis=1, writeable=True)[wanted, pad + columns[wanted]] = rows
+        position += len(block)
+    dt_s = stream.dt_s * factor
+    return Waterfall(padded[:, pad:-pad].copy(), stream.freq_mhz, dt_s, dm=dm, start_s=first * dt_s)
+
+
+def _without_others(waterfall: Waterfall, time_s: float, tolerance_s: float) -> Waterfall:
+    """Shorten the window until nothing in it outshines the burst at `time_s`."""
+    for _ in range(6):
+        other, dt_s = peak(waterfall), waterfall.dt_s
+        distance = other.centre - (time_s - waterfall.start_s) / dt_s
+        if other.snr < BURST_SNR or abs(distance) <= tolerance_s / dt_s + other.width / 2:
+            break
+        margin, length = min(4 * other.width + 4, abs(distance) / 2), waterfall.data.shape[1]
+        first, last = (0, int(other.centre - margin)) if distance > 0 else (int(other.centre + margin), length)
+        if last - first < MIN_SAMPLES:
+            break
+        waterfall = replace(waterfall, data=waterfall.data[:, first:last], start_s=waterfall.start_s + first * dt_s)
+    return waterfall

@@ -1,0 +1,157 @@
+"""Finding the brightest burst in raw data at one DM, in one pass and in constant memory.
+
+Blocks of spectra are levelled, dedispersed into at most 64 cells of frequency, and searched with sub-band boxcars.
+They are also binned eightfold and passed to a coarser search of the same kind, so that each search can follow the
+baseline closely and still, between them, find bursts up to a few hundred milliseconds wide.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from frbtriage.io.clean import mask_impulses, standardise
+from frbtriage.io.peak import Peak
+from frbtriage.io.stream import Stream, binned, by_channel, rebatched
+from frbtriage.prepare.find import Box, brightest_box, sub_band_series
+
+MAX_SWEEP = 2**17  # samples; with a longer sweep the channels smear a burst so much that binning costs nothing
+_N_CELLS = 64
+_COARSER = 8
+_WIDEST = 24  # samples that each search answers for
+_WIDEST_S = 0.2
+_BASELINE = 128  # samples over which the baseline is taken to be level
+_CHUNK = 32 * _BASELINE
+_TRIES = 12  # false alarms that one chunk may raise
+_NOISE_SNR = 5.0
+
+
+def brightest(stream: Stream, dm: float, between: tuple[float, float] | None = None) -> Peak | None:
+    """The brightest burst in the stream or, from that stretch alone, the brightest `between` two samples."""
+    sweep = stream.sweep(dm)
+    start, stop = 0, stream.n_samples
+    if between is not None:
+        margin = np.clip(2.5 * _WIDEST_S / stream.dt_s, 4 * _BASELINE, 2**15)
+        start, stop = max(int(between[0] - margin), 0), min(int(between[1] + sweep.max() + margin), stop)
+
+    factor = int(sweep.max() // MAX_SWEEP) + 1
+    blocks, searches = stream.blocks(start, stop, factor), []
+    while True:
+        searches.append(_Search(sweep, factor, start, between or (-np.inf, np.inf), stream.block_samples))
+        blocks = searches[-1].passing_on(blocks)
+        if _WIDEST * factor * stream.dt_s >= _WIDEST_S or (stop - start) // (factor * _COARSER) < _BASELINE // 2:
+            break
+        blocks, factor = rebatched(blocks, stream.block_samples), factor * _COARSER
+    for _ in blocks:
+        pass
+    return max((search.best for search in searches if search.best), key=lambda found: found.snr, default=None)
+
+
+class _Search:
+    """The search at one time resolution, of `factor` samples."""
+
+    def __init__(self, sweep: np.ndarray, factor: int, start: int, between: tuple[float, float], block: int) -> None:
+        self.best: Peak | None = None
+        self.factor, self.between = factor, between
+        self.shifts = np.rint(sweep / factor).astype(int)
+        self.reach = int(self.shifts.max())
+        self.per_cell = -(-len(sweep) // _N_CELLS)
+        self.edges = np.arange(0, len(sweep), self.per_cell)
+        self.earliest = np.minimum.reduceat(self.shifts, self.edges)
+        self.latest = np.maximum.reduceat(self.shifts, self.edges)
+        self.dispersed = np.median(self.shifts) > 3 * _WIDEST
+
+        # Each cell's series with and without dedispersion. Column 0 is sample `origin`, and `filled` columns are read.
+        self.capacity = 2 * self.reach + _CHUNK + _BASELINE
+        self.cells, self.raw = np.zeros((2, len(self.edges), self.capacity + 2 * block), np.float32)
+        self.origin, self.filled = start - self.reach * factor, self.reach
+
+    def passing_on(self, blocks: Iterator[np.ndarray]) -> Iterator[np.ndarray]:
+        """Search the blocks, and yield them binned for the next search."""
+        for block in blocks:
+            yield binned(block, _COARSER)
+            self._add(block)
+            if self.filled >= self.capacity:
+                self._examine(self.filled - self.reach)
+                self._advance(self.filled - self.reach - _BASELINE)
+        self._examine(self.filled)
+
+    def _add(self, block: np.ndarray) -> None:
+        if not len(block):
+            return
+        if self.dispersed:
+            mask_impulses(block)
+        live = np.add.reduceat(standardise(block), self.edges, dtype=np.float32)
+        scale = np.maximum(live, 1)[:, None] ** -0.5
+        channels, windows = by_channel(block), sliding_window_view(self.cells, len(block), axis=1, writeable=True)
+        raw = self.raw[:, self.filled : self.filled + len(block)]
+        for member in range(self.per_cell):  # one channel of every cell at a time
+            rows = channels[member :: self.per_cell]
+            rows = rows * scale[: len(rows)]
+            windows[np.arange(len(rows)), self.filled - self.shifts[member :: self.per_cell]] += rows
+            raw[: len(rows)] += rows
+        self.filled += len(block)
+
+    def _advance(self, done: int) -> None:
+        for series in (self.cells, self.raw):
+            series[:, : self.filled - done] = series[:, done : self.filled]
+            series[:, self.filled - done :] = 0
+        self.origin += done * self.factor
+        self.filled -= done
+
+    def _examine(self, complete: int) -> None:
+        low, high = ((limit - self.origin) / self.factor for limit in self.between)
+        first, last = int(max(low - _BASELINE, 0)), int(min(high + _BASELINE, complete))
+        for start in range(first, last, _CHUNK):
+            cells = self.cells[:, start : min(start + _CHUNK + _BASELINE, last)]
+            if cells.shape[1] < 4 or not cells.any():
+                continue
+            level, weight = _levelled(cells)
+            for _ in range(_TRIES):
+                box = brightest_box(sub_band_series(level, weight), len(level))
+                if box.snr <= (self.best.snr if self.best else _NOISE_SNR):
+                    break
+                centre = start + box.start + box.width / 2
+                snr = self._vetted(box, start, weight) if low - 1 <= centre <= high + 1 else 0
+                if snr > (self.best.snr if self.best else 0):
+                    self.best = Peak(self.origin + centre * self.factor, box.width * self.factor, snr)
+                level[box.channels, max(box.start - 1, 0) : box.start + box.width + 1] = 0
+
+    def _vetted(self, box: Box, offset: int, weight: np.ndarray) -> float:
+        """The S/N that is left of a box when steps, narrow-band and undispersed interference are allowed for."""
+        start, stop = offset + box.start, offset + box.start + box.width
+        cells, weight = self.cells[box.channels], weight[box.channels]
+        gap, span = box.width // 2 + 1, max(2 * box.width, 16)
+        flanks = cells[:, max(start - gap - span, 0) : max(start - gap, 0)], cells[:, stop + gap : stop + gap + span]
+        flank = max((side.mean(axis=1) for side in flanks if side.size), key=weight.dot)  # a step has one high side
+        excess = weight * (cells[:, start:stop].mean(axis=1) - flank) * box.width**0.5
+
+        earliest, latest = start + self.earliest[box.channels], stop + self.latest[box.channels]
+        raw = self.raw[box.channels, earliest.min() : latest.max() + 4]
+        if raw.shape[1] > 1.5 * box.width + 4:
+            impulse = brightest_box(sub_band_series(_levelled(raw)[0], weight), len(raw))
+            if impulse.snr > 1.2 * box.snr:
+                when = earliest.min() + impulse.start
+                excess[(earliest <= when + impulse.width) & (latest >= when)] = 0
+
+        # One cell counts for little more than the next brightest.
+        order = np.argsort(excess)
+        excess[order[-1]] = min(excess[order[-1]], max(2 * excess[order[-2]], 3))
+        return min(box.snr, float(excess.sum() / max(weight @ weight, 1) ** 0.5))
+
+
+def _levelled(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The cells less their running median, and weights that turn down those with lasting interference."""
+    level = cells.copy()
+    n_samples = cells.shape[1]
+    length = n_samples // max(n_samples // _BASELINE, 1)
+    pieces = level[:, : n_samples // length * length].reshape(len(cells), -1, length)
+    medians = np.repeat(np.sort(pieces, axis=2)[:, :, length // 2], length, axis=1)
+    level -= np.pad(medians, ((0, 0), (0, n_samples - medians.shape[1])), mode="edge")
+
+    weight = cells.any(axis=1).astype(np.float32)
+    if n_samples >= 2 * _BASELINE:
+        sums = np.sort(level[:, : n_samples // 8 * 8].reshape(len(cells), -1, 8) @ np.ones(8, np.float32), axis=1)
+        spread = (sums[:, sums.shape[1] * 3 // 4] - sums[:, sums.shape[1] // 4]) / (1.349 * 8**0.5)
+        weight /= np.where(spread > 1.3, spread, 1) ** 2
+    return level, weight
