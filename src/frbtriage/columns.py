@@ -44,6 +44,8 @@ def rounded(row: Row) -> Row:
     def stored(name: str, value: Any) -> Any:
         if isinstance(value, float):
             return round(value, 9) if name.endswith("_s") else float(f"{value:.7g}")
+        if isinstance(value, str):  # a file's name may hold bytes that are not text
+            return value.encode(errors="backslashreplace").decode()
         return [rounded(part) for part in value] if name == "components" and value else value
 
     return {name: stored(name, value) for name, value in row.items()}

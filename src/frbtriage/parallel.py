@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from typing import TypeVar
 
-from frbtriage.errors import UsageError, require_extra
+from frbtriage.errors import require_extra
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
@@ -15,7 +15,8 @@ def ordered_map(
 ) -> Iterator[Answer]:
     """Yield `work(item)` for each item, in order, as the answers arrive.
 
-    `jobs` is the number of processes, or None for all cores. `scheduler` is the address of a Dask scheduler.
+    `jobs` is the number of processes, or None for all cores. `scheduler` is the address of a Dask scheduler, all of
+    whose workers are then used. An item that kills its worker raises `concurrent.futures.BrokenExecutor`.
     """
     if jobs == 1 and scheduler is None:
         yield from map(work, items)
@@ -24,13 +25,11 @@ def ordered_map(
     import joblib
 
     with ExitStack() as stack:
+        backend = None
         if scheduler is not None:
             require_extra("cluster", "distributed")
-            from distributed import Client
+            from frbtriage.cluster import connect
 
-            try:
-                stack.enter_context(Client(scheduler, timeout=10))
-            except (OSError, ValueError) as error:
-                raise UsageError(f"no Dask scheduler answers at {scheduler}: {error}") from error
-            stack.enter_context(joblib.parallel_config(backend="dask"))
-        yield from joblib.Parallel(n_jobs=jobs or -1, return_as="generator")(map(joblib.delayed(work), items))
+            backend = stack.enter_context(connect(scheduler))
+        parallel = joblib.Parallel(n_jobs=jobs or -1, backend=backend, return_as="generator")
+        yield from parallel(map(joblib.delayed(work), items))

@@ -1,6 +1,5 @@
 """The way of one burst, from waterfall to result."""
 
-import hashlib
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,12 +8,13 @@ from pathlib import Path
 
 from frbtriage import measure
 from frbtriage.columns import Row
-from frbtriage.errors import InputError
+from frbtriage.errors import InputError, UsageError
 from frbtriage.io import read
 from frbtriage.morphology.classifier import Classifier, load_classifier
 from frbtriage.morphology.types import in_order
 from frbtriage.prepare import Prepared, prepare
 from frbtriage.result import Result
+from frbtriage.triage.anomaly.reference import Reference, network_digest
 from frbtriage.triage.priority import Weights, prioritise
 from frbtriage.waterfall import Waterfall
 
@@ -44,7 +44,12 @@ class Pipeline:
             weights = _DEFAULT_WEIGHTS if weights is None else Weights.load(Path(weights))
         names = types.replace(",", " ").split() if isinstance(types, str) else types
         pipeline = cls(None if model is None else Path(model).absolute(), fit, in_order(names), weights)
-        pipeline.classifier()
+        try:
+            pipeline.classifier().among(pipeline.types)
+            if fit:
+                Reference.load(pipeline.model)
+        except InputError as error:
+            raise UsageError(str(error)) from error
         return pipeline
 
     def classifier(self) -> Classifier:
@@ -57,7 +62,7 @@ class Pipeline:
     def __call__(self, waterfall: Waterfall, *, file: str = "") -> Result:
         classifier = self.classifier()
         prepared = prepare(waterfall)
-        prediction = classifier.predict(waterfall, prepared)
+        prediction = classifier.predict(waterfall, prepared, types=self.types)
         values: Row = prediction.columns() | {
             "file": file,
             "name": waterfall.name,
@@ -69,12 +74,14 @@ class Pipeline:
             "model": model_name(classifier),
             "embedding": prediction.embedding.astype(float).round(2).tolist(),
         }
-        measurement, oddness = None, ""
+        measurement, phrase = None, ""
         if prediction.type != "none":
             values["time_s"] = _time_s(prepared)
             if self.fit:
                 measurement = _measure(prepared, waterfall.dm, values)
-        values["priority"], values["reason"] = prioritise(values, self.weights, oddness=oddness)
+                oddness = Reference.load(self.model).score(prepared, prediction.embedding, measurement)
+                values["anomaly"], phrase = oddness.anomaly, oddness.phrase
+        values["priority"], values["reason"] = prioritise(values, self.weights, oddness=phrase)
         return Result(prepared, prediction, measurement, self.fit, values)
 
 
@@ -112,10 +119,7 @@ def classify(
 @lru_cache(maxsize=8)
 def model_name(classifier: Classifier) -> str:
     """A short name that changes with the network's weights, so that results can be traced to their model."""
-    digest = hashlib.sha256()
-    for network in sorted(classifier.folder.glob("*.onnx")):
-        digest.update(network.read_bytes())
-    return f"{classifier.card.architecture}-{digest.hexdigest()[:8]}"
+    return f"{classifier.card.architecture}-{network_digest(classifier.folder)[:8]}"
 
 
 def _time_s(prepared: Prepared) -> float:

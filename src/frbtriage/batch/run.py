@@ -48,7 +48,8 @@ class _Work:
 
     def failure(self, source: Source, message: str) -> Outcome:
         name = source.name or source.path.stem
-        return Outcome(failed_row(str(source.path), name, message, time_s=source.time_s, fit=self.pipeline.fit))
+        row = failed_row(str(source.path), name, message, time_s=source.time_s, fit=self.pipeline.fit)
+        return Outcome(rounded(row))
 
 
 def classify_sources(

@@ -5,7 +5,7 @@ import queue
 import sys
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from http.client import HTTPException
 from pathlib import Path
@@ -40,7 +40,7 @@ class _NoRedirects(request.HTTPRedirectHandler):
         return None
 
 
-def post(url: str, record: Row, *, pauses_s: Sequence[float] = PAUSES_S) -> str:
+def post(url: str, record: Row) -> str:
     """Post one line of the log. Returns why it did not arrive, or nothing if it did."""
     # Chat services show `text`, and would take <...> or @name in a file's name for a command.
     name = record["name"].translate(str.maketrans("<>@[]", "_____"))
@@ -51,7 +51,7 @@ def post(url: str, record: Row, *, pauses_s: Sequence[float] = PAUSES_S) -> str:
         "Idempotency-Key": record["id"],
     }
     message = request.Request(url, json.dumps(record | {"text": text}).encode(), headers)
-    for pause_s in (0, *pauses_s):
+    for pause_s in (0, *PAUSES_S):
         time.sleep(pause_s)
         try:
             request.build_opener(_NoRedirects).open(message, timeout=TIMEOUT_S).close()

@@ -8,6 +8,7 @@ from scipy import stats
 from frbtriage.triage.population.sample import ONE_OFF, REPEATER
 
 _FEWEST_SOURCES = 3
+_MOST_LIMITS = 0.25  # beyond this share, a test would compare sensitivities and not bursts
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,7 @@ def compare_repeaters(measured: list[Parameter], bursts: pd.DataFrame) -> pd.Dat
             for group in (REPEATER, ONE_OFF)
         )
         enough = min(len(repeaters), len(one_offs)) >= _FEWEST_SOURCES
+        enough &= one.is_limit.sum() <= _MOST_LIMITS * one.values.count()
         p_value = stats.mannwhitneyu(repeaters, one_offs).pvalue if enough else None
         rows.append((one.name, len(repeaters), len(one_offs), repeaters.median(), one_offs.median(), p_value))
     names = ["parameter", "repeater_sources", "one_off_sources", "repeater_median", "one_off_median", "p_value"]

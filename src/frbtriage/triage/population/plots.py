@@ -24,7 +24,7 @@ def fractions_figure(fractions: pd.DataFrame, origin: str) -> Figure:
     axes.set_xticks(places, fractions["type"])
     title = f"{fractions['count'].sum()} bursts, with 95% intervals"
     axes.set(xlabel="Type", ylabel="Fraction", ylim=(0, None), title=title)
-    axes.legend(frameon=False)
+    figure.legend(loc="outside lower center", ncols=2, frameon=False)
     return figure
 
 
@@ -61,7 +61,7 @@ def map_figure(bursts: pd.DataFrame) -> Figure:
     for axes, (title, column, colours) in zip(figure.subplots(1, len(panels)), panels, strict=True):
         for value, colour in colours.items():
             if len(members := bursts[bursts[column] == value]):
-                label = f"{value or ('in none' if column == 'cluster' else 'unknown')} ({len(members)})"
+                label = f"{value or ('unclustered' if column == 'cluster' else 'unknown')} ({len(members)})"
                 axes.scatter(members["x"], members["y"], size, color=colour, linewidths=0, label=label)
         axes.set(title=title, xticks=[], yticks=[])
         axes.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=4, frameon=False, fontsize=9, columnspacing=0.8)
