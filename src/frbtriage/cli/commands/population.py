@@ -53,7 +53,7 @@ def population(
         print(f"Looking up repeaters in {local}", file=sys.stderr)
         sample = read_sample(results, local)
 
-    with whole_folder(output, inputs=map(Path, filter(None, (results, catalog, confusion)))) as folder:
+    with whole_folder(output, inputs=[Path(path) for path in (results, catalog, confusion) if path]) as folder:
         if confusion:
             trials = Trials.read(confusion)
         elif sample.model in ("", at_hand := model_name(load_classifier(model))):

@@ -1,5 +1,7 @@
 """Pictures of a population."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib import colormaps
@@ -53,6 +55,7 @@ def map_figure(bursts: pd.DataFrame) -> Figure:
     """The same map coloured by cluster, by type and, where that is known, by whether the source repeats."""
     palette = colormaps["tab10" if bursts["cluster"].max() <= 7 else "tab20"]
     clusters = {number: palette((number - 1) % palette.N) for number in range(1, bursts["cluster"].max() + 1)}
+    panels: list[tuple[str, str, dict[Any, Any]]]
     panels = [("Clusters found", "cluster", {UNCLUSTERED: "0.8"} | clusters), ("Types", "type", _COLOURS)]
     if bursts["group"].any():
         panels.append(("Sources", "group", {"": "0.8"} | _COLOURS))
