@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from frbtriage.errors import InputError
+from frbtriage.output import whole_file
 
 TIMEOUT_S = 30
 
@@ -59,20 +60,16 @@ def fetch(remote: Remote) -> Path:
     url = address(remote.url)
     remedy = f"Get {remote.name} from {remote.url} and put it in {path.parent}, or in the folder FRBTRIAGE_DATA names"
 
-    def download(url: str, scratch: str, _: object) -> None:
-        pooch.HTTPDownloader(timeout=TIMEOUT_S, chunk_size=1 << 16)(url, scratch, None)
-        if (found := pooch.file_hash(scratch)) not in remote.sha256:
-            raise InputError(
-                f"{url} was cut short or has changed: its SHA-256 is {found}, expected {remote.sha256[0]}. "
-                f"Try again. If CHIME/FRB has revised it, download it yourself and give its path"
-            )
-
-    pooch.get_logger().setLevel("WARNING")
     try:
-        path.unlink(missing_ok=True)
-        pooch.retrieve(url, known_hash=None, fname=remote.name, path=path.parent, downloader=download)
+        with whole_file(path) as scratch:
+            pooch.HTTPDownloader(timeout=TIMEOUT_S, chunk_size=1 << 16)(url, str(scratch), None)
+            if (found := pooch.file_hash(str(scratch))) not in remote.sha256:
+                raise InputError(
+                    f"{url} was cut short or has changed: its SHA-256 is {found}, expected {remote.sha256[0]}. "
+                    "Try again. If its publisher has revised it, download it yourself and give its path"
+                )
     except OSError as error:  # the errors of requests are among these
         response = getattr(error, "response", None)
-        cause = type(error).__name__ if response is None else f"HTTP {response.status_code}"
+        cause = (error.strerror or type(error).__name__) if response is None else f"HTTP {response.status_code}"
         raise InputError(f"cannot download {url} ({cause}). {remedy}") from error
     return path

@@ -34,6 +34,7 @@ PUBLISHED = {
 
 # Catalog 2 leaves this burst of FRB 20121102A without its source.
 _KNOWN_SOURCES = {"FRB20181119D": "FRB20121102A"}
+_RENAMED_IN_CATALOG_2 = {"FRB20181226C": "FRB20181226G", "FRB20190317F": "FRB20190317D"}
 _TNS_NAME = re.compile(r"(?:FRB)?[ _]?(\d{8}[A-Z]{1,3})", re.IGNORECASE)
 _DM = "pc/cm3"
 
@@ -99,8 +100,9 @@ _HINTS = (
     ),
     Column("event_id", required=False),
 )
+_READ_COLUMNS = ("source", *(column.name for column in COLUMNS if column.name != "scattering_freq_mhz"))
 _CATALOG_2_ONLY = frozenset({"event_id", "sidelobe_flag", "catalog1_flag"})
-_POSITIVE = ("snr", "dm", "boxcar_width_ms", "flux_jy", "fluence_jy_ms", "scattering_freq_mhz")
+_POSITIVE = ("snr", "dm", "z", "boxcar_width_ms", "flux_jy", "fluence_jy_ms", "scattering_freq_mhz")
 _FREQUENCIES = ("low_freq_mhz", "high_freq_mhz", "peak_freq_mhz")
 
 Catalogue: TypeAlias = str | PathLike[str] | pd.DataFrame
@@ -123,6 +125,11 @@ def tidy_names(names: pd.Series) -> pd.Series:
     return pd.Series(np.array([*map(tidy, distinct.tolist()), ""], dtype=object)[codes], index=names.index)
 
 
+def current_names(names: pd.Series) -> pd.Series:
+    """The names by which Catalog 2 knows these bursts."""
+    return names.map(_RENAMED_IN_CATALOG_2).fillna(names)
+
+
 def _refuse(table: pd.DataFrame, name: str, wrong: pd.Series, expected: str) -> None:
     if wrong.any():
         at = int(np.argmax(wrong.to_numpy()))
@@ -132,7 +139,7 @@ def _refuse(table: pd.DataFrame, name: str, wrong: pd.Series, expected: str) -> 
 
 def _check(table: pd.DataFrame) -> None:
     _refuse(table, "tns_name", table["tns_name"] == "", "the burst's name")
-    for name in (*_POSITIVE, *_FREQUENCIES, "width_ms", "exposure_upper_h", "exposure_lower_h", "z", "sub_num"):
+    for name in (*_POSITIVE, *_FREQUENCIES, "width_ms", "exposure_upper_h", "exposure_lower_h", "sub_num"):
         _refuse(table, name, table[name] < 0, "no negative value; leave an unknown one empty")
     sub_num = table["sub_num"]
     _refuse(table, "sub_num", (sub_num % 1 > 0) | (sub_num > 1e6), "a whole number from 0")
@@ -167,6 +174,11 @@ def _refer_scattering(table: pd.DataFrame) -> None:
     table["scattering_ms"] = table["scattering_ms"].clip(lower=0) * (freq_mhz / SCATTERING_FREQ_MHZ) ** 4
 
 
+def _is_read(table: pd.DataFrame) -> bool:
+    """Whether this came from `read_catalogue`, and so has its columns and can still name its file's lines."""
+    return "headers" in table.attrs and all(name in table for name in _READ_COLUMNS)
+
+
 def read_catalogue(catalogue: Catalogue) -> pd.DataFrame:
     """Read a file, a DataFrame, `chime1` or `chime2`: one row per sub-burst, in the file's order.
 
@@ -174,6 +186,8 @@ def read_catalogue(catalogue: Catalogue) -> pd.DataFrame:
     at 600 MHz, and 0 where the fit needed none. A limit stands as its value, marked in `width_ms_is_limit` or
     `scattering_ms_is_limit`. `source` is the repeater's name, or else the burst's own.
     """
+    if isinstance(catalogue, pd.DataFrame) and _is_read(catalogue):
+        return catalogue
     table = read_table(catalogue if isinstance(catalogue, pd.DataFrame) else locate(catalogue), COLUMNS + _HINTS)
     headers = table.attrs["headers"]
     if table.empty:

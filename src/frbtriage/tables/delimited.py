@@ -153,7 +153,7 @@ def _read(lines: Iterator[str], path: Path, columns: Sequence[Column]) -> RawTab
             decimal = decimal_mark((row[at] for row in sample for at in numeric), layout.separator)
         parts.append(_parse(batch, layout, matches, "." if decimal == layout.separator else decimal))
     empty = pd.DataFrame(columns=[found.column.name for found in matches], index=pd.Index([], name="line"))
-    notes = [f"{len(commented)} rows start with # and are left out, the first on line {n}" for n in commented[:1]]
+    notes = [f"rows left out for starting with #: {len(commented)}, the first on line {n}" for n in commented[:1]]
     return RawTable(str(path), pd.concat(parts or [empty]), matches, decimal, tuple(notes))
 
 
