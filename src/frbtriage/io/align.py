@@ -1,11 +1,12 @@
-"""What a DM means for data that may be dedispersed already: the data decide, and a flag tells."""
+"""What a DM or a time means for data that may be dedispersed already: the data decide, and a flag tells."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from frbtriage.dispersion import delay_s
-from frbtriage.io.peak import brightness
+from frbtriage.io.peak import BURST_SNR, brightness, peak
+from frbtriage.io.raw import TIME_TOLERANCE_S, without_others
 from frbtriage.waterfall import Waterfall
 
 _CLEAR_SNR = 7.0
@@ -41,3 +42,12 @@ def at_dm(waterfall: Waterfall, dm: float, *, wrap: bool = False) -> Waterfall:
     if is_brighter(trial, waterfall):
         return replace(trial, flags=(*waterfall.flags, "dm_applied"))
     return replace(waterfall, flags=(*waterfall.flags, "dm_unused")) if known else replace(waterfall, dm=dm)
+
+
+def at_time(waterfall: Waterfall, time_s: float) -> Waterfall:
+    """Keep the burst at a user's time, if the waterfall has one there."""
+    if 0 <= time_s - waterfall.start_s <= waterfall.data.shape[1] * waterfall.dt_s:
+        trial = without_others(waterfall, time_s, TIME_TOLERANCE_S)
+        if trial is waterfall or peak(trial).snr >= BURST_SNR:
+            return trial
+    return replace(waterfall, flags=(*waterfall.flags, "time_unused"))

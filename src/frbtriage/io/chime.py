@@ -1,5 +1,7 @@
 """The HDF5 waterfalls of CHIME/FRB Catalogs 1 and 2."""
 
+from dataclasses import replace
+
 import h5py
 import numpy as np
 
@@ -37,7 +39,12 @@ def read_catalog2(file: h5py.File, options: Options) -> Waterfall:
     freq_mhz = _axis(file, "index_map/freqs", len(data))
     name, dm = text(attrs.get("tns_name")), number(attrs.get("dm_incoherent"))
     waterfall = Waterfall(data, freq_mhz, required(attrs, "res_time"), name=name, dm=dm)
-    return waterfall
+    if number(attrs.get("is_dedispersed")) != 0:
+        return waterfall
+    from frbtriage.io import raw, stream
+
+    options = replace(options, dm=dm or options.dm)
+    return replace(raw.burst(stream.Stream.of(waterfall), options), name=name)
 
 
 def _axis(file: h5py.File, path: str, length: int) -> np.ndarray:

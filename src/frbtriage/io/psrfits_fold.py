@@ -9,10 +9,10 @@ from frbtriage.errors import InputError
 from frbtriage.io import align
 from frbtriage.io.headers import count, number, required
 from frbtriage.io.options import Options
+from frbtriage.io.peak import BURST_SNR, brightness, peak
 from frbtriage.io.psrfits import Subints
 from frbtriage.io.psrfits_search import stream
 from frbtriage.io.raw import burst
-from frbtriage.io.peak import BURST_SNR, brightness, peak
 from frbtriage.waterfall import Waterfall, check_shape
 
 

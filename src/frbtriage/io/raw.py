@@ -9,8 +9,8 @@ from frbtriage.errors import InputError
 from frbtriage.io import search
 from frbtriage.io.clean import mask_impulses
 from frbtriage.io.options import Options
-from frbtriage.io.stream import Stream, by_channel
 from frbtriage.io.peak import BURST_SNR, Peak, peak
+from frbtriage.io.stream import Stream, by_channel
 from frbtriage.waterfall import MIN_SAMPLES, Waterfall
 
 TIME_TOLERANCE_S = 0.1
@@ -37,7 +37,7 @@ def burst(stream: Stream, options: Options) -> Waterfall:
             f"cross the band from {options.time_s or 0:g} s on, and the file lasts {duration_s:.6g} s"
         )
 
-    tolerance = max(TIME_TOLERANCE_S / stream.dt_s, 8)
+    tolerance = TIME_TOLERANCE_S / stream.dt_s
     found = search.brightest(stream, options.dm, None if given is None else (given - tolerance, given + tolerance))
     if found is None or found.snr < BURST_SNR:
         quiet = max(stream.n_samples - sweep.max(), stream.n_samples / 10) / 2
@@ -45,7 +45,7 @@ def burst(stream: Stream, options: Options) -> Waterfall:
     waterfall = _cut_out(stream, options.dm, found)
     if covered(found.centre) < 0.9:
         waterfall = replace(waterfall, flags=("sweep_outside_file",))
-    return _without_others(waterfall, found.centre * stream.dt_s, (tolerance + found.width) * stream.dt_s)
+    return without_others(waterfall, found.centre * stream.dt_s, (tolerance + found.width) * stream.dt_s)
 
 
 def _cut_out(stream: Stream, dm: float, found: Peak) -> Waterfall:
@@ -78,7 +78,7 @@ def _cut_out(stream: Stream, dm: float, found: Peak) -> Waterfall:
     return Waterfall(padded[:, pad:-pad].copy(), stream.freq_mhz, dt_s, dm=dm, start_s=first * dt_s)
 
 
-def _without_others(waterfall: Waterfall, time_s: float, tolerance_s: float) -> Waterfall:
+def without_others(waterfall: Waterfall, time_s: float, tolerance_s: float) -> Waterfall:
     """Shorten the window until nothing in it outshines the burst at `time_s`."""
     for _ in range(6):
         other, dt_s = peak(waterfall), waterfall.dt_s

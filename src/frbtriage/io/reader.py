@@ -1,5 +1,6 @@
 """From a path to a Waterfall, whatever the format."""
 
+import math
 import os
 from dataclasses import replace
 from importlib import import_module
@@ -71,10 +72,27 @@ def _read(path: Path, options: Options) -> Waterfall:
     reader = getattr(import_module(f"frbtriage.io.{module}"), function)
     try:
         with np.errstate(all="ignore"):  # files hold infinities and overflowing values, which end up masked
-            return reader(path, options)
+            waterfall = reader(path, options)
+            return waterfall if options == Options() else _with_options(waterfall, options, found)
     except InputError:
         raise
     except MemoryError as error:
         raise InputError("too large for the memory that is free") from error
     except Exception as error:  # h5py, zipfile, NumPy and Astropy raise a dozen types between them on damaged files
         raise InputError(f"truncated or damaged {found.value} file: {error}") from error
+
+
+def _with_options(waterfall: Waterfall, options: Options, found: Format) -> Waterfall:
+    """Apply what the format's reader had no use for, where that does no harm, and flag the rest."""
+    from frbtriage.io import align
+
+    if found not in (Format.SIGPROC, Format.PSRFITS_SEARCH, Format.PSRFITS_FOLD):
+        if options.dm is not None:
+            waterfall = align.at_dm(waterfall, options.dm)
+        if options.time_s is not None:
+            waterfall = align.at_time(waterfall, options.time_s)
+    own = (*waterfall.freq_mhz[[0, -1]], waterfall.dt_s)
+    given = (*sorted(options.band_mhz or own[:2]), options.dt_s or waterfall.dt_s)
+    if not all(math.isclose(*pair, rel_tol=1e-2) for pair in zip(own, given, strict=True)):
+        waterfall = replace(waterfall, flags=(*waterfall.flags, "axes_unused"))
+    return waterfall

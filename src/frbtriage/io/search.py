@@ -137,7 +137,26 @@ class _Search:
         # One cell counts for little more than the next brightest.
         order = np.argsort(excess)
         excess[order[-1]] = min(excess[order[-1]], max(2 * excess[order[-2]], 3))
-        return min(box.snr, float(excess.sum() / max(weight @ weight, 1) ** 0.5))
+        norm = max(weight @ weight, 1) ** 0.5
+        sides = (
+            cells[:, max(start - 24 * box.width, 0) : max(start - gap, 0)],
+            cells[:, stop + gap :][:, : 24 * box.width],
+        )
+        return min(box.snr, float(excess.sum() / norm / _wander([weight @ side / norm for side in sides], box.width)))
+
+
+def _wander(sides: list[np.ndarray], width: int) -> float:
+    """By how much more than white noise the series on either side of a box vary over its width."""
+    steps = []
+    for side in sides:
+        total = np.cumsum(side[side != 0], dtype=float)
+        sums = total[width:] - total[:-width]
+        steps.append(np.abs(sums[width:] - sums[:-width]))
+    every = np.concatenate(steps)
+    if len(every) < 2 * width:
+        return 1.0
+    spread = np.median(every) / (0.954 * width**0.5)
+    return float(spread) if spread > 1 + 2.5 * (width / len(every)) ** 0.5 else 1.0
 
 
 def _levelled(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,0 +1,50 @@
+"""`frbtriage fetch`: download CHIME/FRB waterfalls."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from frbtriage.errors import InputError
+from frbtriage.progress import track
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(fetch)
+
+
+def fetch(
+    names: Annotated[
+        list[str],
+        typer.Argument(metavar="NAME...", help="TNS names, chime1, chime2, or tables with a column of names."),
+    ],
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="DIR", help="The folder to fill.", show_default="the cache"),
+    ] = None,
+    catalogue: Annotated[
+        str | None,
+        typer.Option(
+            "--catalog",
+            "--catalogue",
+            metavar="chime1|chime2",
+            help="Whose waterfalls to take.",
+            show_default="Catalog 1 where it has the burst",
+        ),
+    ] = None,
+) -> None:
+    """Download CHIME/FRB waterfalls, check them and print their paths. Run it again to resume."""
+    from frbtriage import fetch as library
+
+    bursts, failed = library.wanted(names, catalogue), 0
+    for burst in track(bursts, "Fetching", len(bursts)):
+        try:
+            print(library.fetch(burst, output), flush=True)
+        except library.Unreachable:
+            raise
+        except InputError as error:
+            print(f"frbtriage: {error}", file=sys.stderr)
+            failed += 1
+    if failed:
+        raise InputError(f"{failed} of {len(bursts)} waterfalls could not be fetched")
