@@ -25,7 +25,7 @@ def _goodness(fit: Fit) -> tuple[float, float]:
     lit[:, :-1] |= lit[:, 1:]
     lit &= fit.pixels.response > 0
     freed = len(fit.params) - 2 + float((fit.leeway / (1 + fit.leeway)) @ lit.any(axis=1))
-    return float((fit.residual[lit] ** 2).sum()), max(np.count_nonzero(lit) - freed, 1.0)
+    return float((fit.residual[lit] ** 2).sum()), max(int(lit.sum()) - freed, 1.0)
 
 
 def _is_saturated(prepared: Prepared) -> bool:

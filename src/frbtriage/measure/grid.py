@@ -83,7 +83,7 @@ def _members(prepared: Prepared) -> np.ndarray:
 def noise_levels(bands: Bands, sums: np.ndarray) -> np.ndarray:
     """Each band's variance in `sums` away from the burst, against white noise. Chance departures are left out."""
     power, off, length = bands.power, bands.off, bands.noise_length
-    length = max(min(length, np.count_nonzero(off) // 12), 1)
+    length = max(min(length, int(off.sum()) // 12), 1)
     kept = np.flatnonzero(off)
     kept = kept[: len(kept) // length * length]
     blocks, variance = (

@@ -66,10 +66,11 @@ def _limited(values: dict[str, Any], name: str, limit: float | None) -> dict[str
     return values
 
 
-def _width_limit(width_ms: np.ndarray, dt_ms: float) -> float | None:
-    """The 2-sigma upper limit, unless the width stands out from zero."""
+def _width_limit(width_ms: np.ndarray, dt_ms: float, blur_ms: float) -> float | None:
+    """The 2-sigma upper limit, unless the width stands out from zero or is most of a resolved pulse."""
     ordered = np.sort(width_ms[1:])
     resolved = ordered[round(0.05 * len(ordered))] > 0.02 * dt_ms and width_ms[0] > 0.15 * dt_ms
+    resolved |= width_ms[0] > max(dt_ms, blur_ms)
     return None if resolved else float(max(ordered[round(0.977 * len(ordered))], 0.2 * dt_ms))
 
 
@@ -87,6 +88,7 @@ def quantities(estimate: Estimate, prepared: Prepared) -> tuple[dict[str, Any], 
     width_ms = np.sqrt(np.maximum(own[VARIANCE], 0)) * dt_ms
     running = own[CURVATURE] / bands.log_span**2
     index = own[TILT] / bands.log_span + 2 * running * np.log(band_mhz[0] / bands.pivot_mhz)
+    blur_ms = float(np.sqrt(draws[0, SMEAR] + draws[0, TAIL] ** 2)) * dt_ms
     snr = np.sqrt(estimate.fit.component_power.sum(axis=1))[order]
 
     components = tuple(
@@ -102,7 +104,7 @@ def quantities(estimate: Estimate, prepared: Prepared) -> tuple[dict[str, Any], 
                 spectral_running=running[part],
             ),
             "width",
-            _width_limit(width_ms[part], dt_ms),
+            _width_limit(width_ms[part], dt_ms, blur_ms),
         )
         for part in range(len(order))
     )

@@ -148,7 +148,7 @@ def _is_interference(fit: Fit) -> np.ndarray:
     narrow = (breadth < 0.3 * breadth[main]) & (((breadth < 0.035) & ~cut_off) | (n_bands < 1.5))
     narrow |= (breadth < 0.25 * breadth[main]) & ((breadth < 0.06) | (n_bands < 2.4)) & ~cut_off
     stray = (total < 6.5**2) & ((_likeness(fit) - np.eye(len(total))).max(axis=1) < 0.35)
-    slow = (variance > 50 * (variance[main] + 0.5)) & (total < 10**2)
+    slow = (variance > 50 * (variance[main] + 0.5)) & (total < 10**2 + 1e-3 * total[main])
     return (narrow | stray | slow) & (np.arange(len(total)) != main)
 
 

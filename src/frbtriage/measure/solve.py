@@ -21,7 +21,7 @@ def _prior(params: np.ndarray, bands: Bands) -> tuple[np.ndarray, np.ndarray]:
     centre, scale = np.zeros(len(params)), np.full(len(params), np.inf)
     # Receivers are built to smear by about a sample in mid-band, which is far more at the bottom of a wide one.
     smear = 0.04 * min(max(np.exp(3 * bands.log_span * (bands.position[0] + bands.position[-1])), 0.5), 6)
-    centre[TAIL_INDEX], centre[SMEAR] = -4, 0.4 * smear
+    centre[TAIL_INDEX], centre[SMEAR] = -4, 0.25 * smear
     scale[:N_SHARED] = 30 + bands.on.stop - bands.on.start, np.inf, 0.25, smear
     model.parts(scale)[:, model.TILT], model.parts(scale)[:, CURVATURE] = 300, 1000
     departure = (params - centre) / scale

@@ -97,7 +97,7 @@ def _with_tail_limit(plain: Fit, scattered: Fit, covariance: np.ndarray, modulat
     sigma = np.sqrt(model.parts(plain.params)[:, VARIANCE].max() + 0.1)
     along = covariance[TAIL] / np.sqrt(covariance[TAIL, TAIL])
     shift, centre = scattered.params - plain.params, plain.params.copy()
-    model.parts(centre)[:, VARIANCE] += 0.35 * model.parts(shift)[:, VARIANCE]
+    model.parts(centre)[:, VARIANCE] += 0.2 * model.parts(shift)[:, VARIANCE]
     allowed = min(0.3 * sigma / along[TAIL], 0.6)
     covariance = covariance - (1 - allowed**2) * np.outer(along, along) + 0.4 * np.outer(shift, shift)
     return Estimate(plain, centre, covariance, modulation, scattered.params[TAIL] + 2 * min(along[TAIL], 0.4 * sigma))

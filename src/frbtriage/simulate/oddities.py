@@ -23,7 +23,7 @@ Spectrum = tuple[float, float]  # slope and curvature
 class _Shape:
     """Rows of arrival, width, fluence, spectral slope and curvature; the tail is in samples at the band's middle."""
 
-    rows: list[tuple[float, ...]]
+    rows: list[tuple[float, float, float, float, float]]
     tail: float = 0.0
     tail_index: float = -4.0
 

@@ -23,13 +23,14 @@ _MAX_BYTES = 100_000_000
 _PEERS = 1500  # a burst is compared with this many of like S/N
 _AXES = 24  # of the embedding
 _NEIGHBOURS = 3
+_RARE = 0.1
 _ALL_SIGNS = (*SIGNS.values(), EMBEDDING)
 _WEIGHTS = np.array([sign.weight for sign in _ALL_SIGNS])
 
 
 @dataclass(frozen=True)
 class Oddness:
-    """`anomaly` is the share of ordinary bursts that look less strange; `phrase` names the strongest sign."""
+    """`anomaly` is the share of ordinary bursts that look less strange; `phrase` names the strongest sign, if any."""
 
     anomaly: float
     phrase: str
@@ -135,7 +136,9 @@ class Reference:
     def judge(self, burst: Observation) -> Oddness:
         evidence = self.evidence(burst)
         below = np.searchsorted(self.scores[len(evidence) - len(SIGNS)], np.log(evidence.sum()))
-        return Oddness(float(below / (len(self.snr) + 1)), _ALL_SIGNS[int(evidence.argmax())].phrase)
+        rare = evidence * (evidence > _WEIGHTS[: len(evidence)] / _RARE)
+        phrase = _ALL_SIGNS[int(rare.argmax())].phrase if rare.any() else ""
+        return Oddness(float(below / (len(self.snr) + 1)), phrase)
 
     def score(self, prepared: Prepared, embedding: np.ndarray | None, measurement: Measurement | None) -> Oddness:
         """How odd a burst is. `measurement` is None where the fit failed."""

@@ -40,6 +40,7 @@ SIGNS = {
     "scattering_law": Sign("a tail unlike that of scattering", 0.3),
     "no_fit": Sign("a shape that could not be fitted", 0.5),
 }
+_SURE_SNR = 12  # below this a fit may fail for faintness alone
 EMBEDDING = Sign("a look unlike the bursts that the network knows", 1)
 
 
@@ -47,7 +48,7 @@ def measure_signs(prepared: Prepared, measurement: Measurement | None) -> np.nda
     """The value of each of SIGNS. `measurement` is None where the fit failed."""
     found = profile_signs(prepared)
     if measurement is None:
-        found["no_fit"] = 1
+        found["no_fit"] = prepared.snr > _SURE_SNR
     else:
         found |= residual_signs(prepared, measurement) | parameter_signs(prepared, measurement)
     return np.array([found.get(name, sign.absent) for name, sign in SIGNS.items()], np.float32)

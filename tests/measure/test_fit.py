@@ -1,0 +1,151 @@
+import json
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scenes import part, scene, with_data
+
+import frbtriage
+from frbtriage.measure import COLUMNS, FitError, measure
+from frbtriage.prepare import prepare
+from frbtriage.simulate import Recipe
+
+
+def fitted(waterfall, dm=None):
+    return measure(prepare(waterfall), dm=dm)
+
+
+def assert_near(values, name, truth):
+    assert abs(values[name] - truth) < 3.5 * values[f"{name}_err"]
+
+
+def test_a_scattered_burst_at_a_wrong_dm_is_recovered():
+    burst = scene(part(60, 2, peak_mhz=600, sigma_mhz=60), snr=80, scattering_s=0.02, dm_error=0.8)
+    values = fitted(burst, dm=300).columns()
+    assert tuple(values) == COLUMNS
+    assert (values["n_components"], values["width_is_limit"], values["scattering_is_limit"]) == (1, False, False)
+    assert_near(values, "dm", 300.8)
+    assert_near(values, "width_ms", 2)
+    assert_near(values, "scattering_ms", 20 * (values["scattering_freq_mhz"] / 400) ** -4)
+    assert_near(values, "peak_freq_mhz", 600)
+    assert_near(values, "low_freq_mhz", 600 * np.exp(-0.2146))
+    assert_near(values, "high_freq_mhz", 600 * np.exp(0.2146))
+    assert_near(values, "arrival_s", 0.060 - 0.8 * 4149.4 * (400**-2 - 799.2**-2))
+    assert values["dm_err"] < 0.1 and values["width_ms_err"] < 0.2 and values["drift_mhz_per_ms"] is None
+    assert 0.8 < values["reduced_chi2"] < 1.25
+
+
+def test_an_unknown_dm_leaves_only_the_offset():
+    values = fitted(scene(part(60), dm_error=0.3)).columns()
+    assert values["dm"] is None
+    assert values["dm_offset"] == pytest.approx(0.3, abs=0.04)
+
+
+def test_drifting_components_are_told_apart_from_a_wrong_dm():
+    parts = [part(50 + 8 * n, 1.5, peak_mhz=700 - 80 * n, sigma_mhz=35) for n in range(3)]
+    measurement = fitted(scene(*parts, snr=60), dm=0)
+    assert [one["peak_freq_mhz"] for one in measurement.components] == pytest.approx([700, 620, 540], abs=8)
+    assert_near(measurement.values, "drift_mhz_per_ms", -10)
+    assert_near(measurement.values, "dm", 0)
+
+
+def test_what_cannot_be_resolved_is_a_limit():
+    values = fitted(scene(part(60.5, 0.02))).columns()
+    assert values["width_is_limit"] and values["scattering_is_limit"]
+    assert values["width_ms_err"] is None and values["scattering_ms_err"] is None
+    assert 0.02 < values["width_ms"] < 0.5 and 0 < values["scattering_ms"] < 0.5
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_scintillation_adds_no_component(seed):
+    noise, rng = scene(seed=seed), np.random.default_rng(seed)
+    signal = scene(part(60, 2), snr=200, seed=seed, scattering_s=0.01).data - noise.data
+    gain = np.repeat(rng.exponential(size=32), 8)[:, None]
+    measurement = fitted(with_data(noise, noise.data + gain * signal))
+    assert measurement.values["n_components"] == 1 and not measurement.flags
+    assert measurement.modulation > 0.4
+    assert_near(measurement.values, "width_ms", 2)
+
+
+def test_a_flash_of_interference_is_no_component():
+    waterfall = scene(part(60, 1.5))
+    waterfall.data[100:103, 67:70] += 8
+    assert fitted(waterfall).values["n_components"] == 1
+
+
+def test_a_saturated_burst_is_flagged_and_stays_whole():
+    waterfall = scene(part(60, 3), snr=500)
+    measurement = fitted(with_data(waterfall, np.minimum(waterfall.data, 5)))
+    assert measurement.values["n_components"] == 1 and "saturated" in measurement.flags
+
+
+def test_the_model_image_follows_the_shifted_channels():
+    prepared = prepare(scene(part(60, 0.5), part(75, 1), snr=300, dm_error=1.0))
+    assert np.ptp(prepared.shifts) > 10
+    residual = prepared.data - measure(prepared).model(prepared)
+    assert residual[:, prepared.on].std() < 1.1 < 2 < prepared.data[:, prepared.on].std()
+
+
+@pytest.mark.parametrize(
+    ("shape", "band", "dt_s", "width"),
+    [
+        ((16, 12), (100.0, 190.0), 1e-2, 0.8),
+        ((4, 64), (1200.0, 1500.0), 1e-3, 2),
+        ((64, 19), (400.0, 800.0), 1e-3, 2),
+        ((128, 4000), (4000.0, 8000.0), 1e-6, 120),
+        ((2048, 100), (700.0, 4000.0), 6.4e-5, 3),
+    ],
+)
+def test_any_band_sampling_and_window(shape, band, dt_s, width):
+    values = fitted(scene(part(0.4 * shape[1], width, dt_s=dt_s), snr=50, shape=shape, band=band, dt_s=dt_s)).values
+    assert values["n_components"] == 1
+    assert values["width_ms"] == pytest.approx(1e3 * width * dt_s, rel=0.15)
+    assert (values["low_freq_mhz"], values["high_freq_mhz"]) == pytest.approx(band)
+
+
+def test_errors_cover_the_truth_about_two_times_in_three():
+    truth = {"dm": 0.0, "width_ms": 1.5, "peak_freq_mhz": 560, "high_freq_mhz": 560 * np.exp(2.146 * 60 / 560)}
+    burst, hits = part(30.3, 1.5, peak_mhz=560, sigma_mhz=60), []
+    for seed in range(120):
+        values = fitted(scene(burst, snr=30, shape=(64, 100), seed=seed, scattering_s=0.01), dm=0).values
+        hits += [abs(values[name] - value) <= (values[f"{name}_err"] or 0) for name, value in truth.items()]
+    assert 0.6 <= np.mean(hits) <= 0.76
+
+
+def test_noise_gives_a_fit_error():
+    with pytest.raises(FitError):
+        fitted(scene(shape=(64, 64)))
+
+
+@given(st.integers(0, 10**6))
+def test_any_simulation_gives_plain_finite_values_or_a_fit_error(number):
+    try:
+        measurement = fitted(Recipe().draw(3, number).waterfall, dm=100)
+    except FitError:
+        return
+    json.dumps([measurement.columns(), measurement.components], allow_nan=False)
+    assert pickle.loads(pickle.dumps(measurement)).values == measurement.values
+    values = measurement.values
+    assert values["n_components"] == len(measurement.components) == len(measurement.burst.components)
+    assert values["low_freq_mhz"] - 1e-6 <= values["peak_freq_mhz"] <= values["high_freq_mhz"] + 1e-6
+
+
+def test_the_column_names_need_no_scipy():
+    code = "import sys; from frbtriage.measure import COLUMNS; sys.exit('scipy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_real_bursts_agree_with_catalog_2(shared_data):
+    published = pd.read_csv(shared_data / "labels" / "chime_waterfalls.csv").dropna(subset="width_ms")
+    edges, widths = [], []
+    for row in published[published.set != "repeater"].itertuples():
+        values = fitted(frbtriage.read(shared_data / "chime_waterfalls" / f"{row.name}.npz")).values
+        edges.append(all(abs(values[edge] - getattr(row, edge)) <= 50 for edge in ("low_freq_mhz", "high_freq_mhz")))
+        if row.n_components == 1 and 2.355 * row.width_ms >= 2 * 0.98304:  # resolved: two samples across its FWHM
+            widths.append(1 / 1.5 <= values["width_ms"] / row.width_ms <= 1.5)
+    assert np.mean(edges) >= 0.75 and np.mean(widths) >= 0.75

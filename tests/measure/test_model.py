@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scenes import part, scene
+from scipy.stats import exponnorm
+
+from frbtriage.burst import cumulative_pulse
+from frbtriage.measure.grid import make_bands
+from frbtriage.measure.model import Model
+from frbtriage.measure.quantities import spectrum_landmarks
+from frbtriage.measure.solve import pixels_for
+from frbtriage.prepare import prepare
+
+
+@given(st.floats(0.1, 20), st.floats(0.01, 30))
+def test_the_cumulative_pulse_is_scipys(sigma, sharpness):
+    delay, tail = np.linspace(-5, 12, 50) * sigma, sharpness * sigma
+    arrived, by_centre, _, _ = cumulative_pulse(delay, np.array(sigma), np.array(tail))
+    np.testing.assert_allclose(arrived, exponnorm.cdf(delay, sharpness, scale=sigma), atol=1e-7)
+    np.testing.assert_allclose(-by_centre, exponnorm.pdf(delay, sharpness, scale=sigma), atol=1e-7)
+
+
+def test_every_derivative_matches_a_finite_difference():
+    prepared = prepare(scene(part(60), dm_error=0.6, snr=80))
+    assert prepared.shifts.any()
+    params = np.array([0.7, 1.3, -3.8, 0.1, 5.0, 1.0, -4.0, 62.0, 1.5, 3.0, -2.0, -9.0, 70.0, 0.6])
+    pixels = pixels_for(make_bands(prepared), params)
+    for derivative, step in zip(Model(pixels, params).jacobian(), 1e-5 * np.eye(len(params)), strict=True):
+        above, below = (Model(pixels, params + sign * step).images.sum(axis=0) for sign in (1, -1))
+        np.testing.assert_allclose(derivative, (above - below) / 2e-5, atol=1e-5 * np.abs(derivative).max())
+
+
+@given(st.floats(-40, 40), st.floats(-200, 6))
+def test_band_edges_are_where_the_spectrum_falls_to_a_tenth(tilt, curvature):
+    place = np.linspace(-0.3, 0.7, 20001)
+    log_shape = place * (tilt + curvature * place)
+    lit = place[log_shape >= log_shape.max() - np.log(10)]
+    low, peak, high = spectrum_landmarks(np.array(tilt), np.array(curvature), -0.3, 0.7)
+    assert (low, high) == pytest.approx((lit[0], lit[-1]), abs=1e-3)
+    assert peak * (tilt + curvature * peak) == pytest.approx(log_shape.max(), abs=1e-3)

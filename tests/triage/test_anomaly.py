@@ -1,0 +1,174 @@
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scenes import part, scene, with_data
+
+import frbtriage
+from frbtriage.errors import InputError
+from frbtriage.measure import measure
+from frbtriage.morphology.card import NETWORK_FILE, SHIPPED_MODEL
+from frbtriage.prepare import prepare
+from frbtriage.simulate.oddities import KINDS, draw_oddity
+from frbtriage.triage.anomaly import Reference
+from frbtriage.triage.anomaly.build import ORDINARY, observe
+from frbtriage.triage.anomaly.overlooked import overlooked_burst
+from frbtriage.triage.anomaly.reference import REFERENCE_FILE, Observation
+from frbtriage.triage.anomaly.signs import SIGNS
+
+
+def oddness(waterfall):
+    return Reference.load().judge(observe(waterfall))
+
+
+@pytest.fixture
+def model(tmp_path):
+    return shutil.copytree(SHIPPED_MODEL, tmp_path / "model")
+
+
+def test_the_shipped_reference_was_made_with_the_shipped_weights():
+    assert Reference.load().network, "run: frbtriage reference -o src/frbtriage/morphology/model"
+
+
+@pytest.mark.parametrize(
+    ("waterfall", "words"),
+    [
+        (scene(*(part(30 + 11 * n) for n in range(8)), snr=50), ("periodic", "evenly", "many", "echo")),
+        (scene(*(part(60 + 7 * n, peak_mhz=480 + 90 * n, sigma_mhz=40) for n in range(3))), ("upward",)),
+        (scene(part(40, 1.5, 600), part(110, 1.5, 600, fluence=0.6), snr=70), ("echo",)),
+        (scene(part(500, 80), shape=(64, 1200), snr=60), ("long",)),
+        (scene(part(60, 2), part(70, 2, fluence=-0.6), snr=60), ("dip",)),
+    ],
+)
+def test_odd_bursts_score_high_and_are_named(waterfall, words):
+    prepared = prepare(waterfall)
+    odd = Reference.load().score(prepared, None, measure(prepared))
+    assert odd.anomaly > 0.95
+    assert any(word in odd.phrase for word in words)
+
+
+def test_downward_drift_is_ordinary():
+    parts = part(60, 1, 660, 40), part(66, 1.6, 590, 50, 1.5), part(76, 2.2, 500, 45)
+    assert oddness(scene(*parts)).anomaly < 0.9
+
+
+@pytest.mark.parametrize("spoiler", ["bright", "scintillation", "masks", "interference"])
+def test_circumstances_alone_make_nothing_odd(spoiler):
+    noise, rng = scene(), np.random.default_rng(1)
+    signal = scene(part(60, 1.2, 550, 120), scattering_s=0.004).data - noise.data
+    gain = {"bright": 30, "scintillation": np.repeat(rng.exponential(size=64), 4)[:, None]}.get(spoiler, 1)
+    data = noise.data + gain * signal
+    if spoiler == "masks":
+        data[rng.random(256) < 0.5] = data[90:130] = np.nan
+    if spoiler == "interference":
+        data[200:203] += 4 * np.sin(np.arange(160) / 5)
+        data[40:42, 70:74] += 9
+    assert oddness(with_data(noise, data)).anomaly < 0.9
+
+
+def test_ordinary_bursts_score_evenly_with_the_embedding_or_without():
+    seen = list(filter(None, (observe(ORDINARY.draw(11, number).waterfall) for number in range(160))))
+    for bursts in (seen, [replace(burst, embedding=None) for burst in seen]):
+        scores = [Reference.load().judge(burst).anomaly for burst in bursts]
+        assert np.quantile(scores, [0.25, 0.5, 0.9]) == pytest.approx([0.25, 0.5, 0.9], abs=0.12)
+
+
+def test_few_real_random_bursts_are_odd(shared_data):
+    names = pd.read_csv(shared_data / "labels" / "chime_waterfalls.csv").query("set == 'random'")["name"]
+    seen = filter(None, (observe(frbtriage.read(shared_data / "chime_waterfalls" / f"{name}.npz")) for name in names))
+    assert np.mean([Reference.load().judge(burst).anomaly > 0.95 for burst in seen]) <= 0.1
+
+
+def test_a_clean_long_pulse_is_not_left_for_interference():
+    pulse = scene(part(400, 70), shape=(64, 900), snr=60)
+    assert overlooked_burst(prepare(pulse), 0.9).values["width_ms"] == pytest.approx(70, rel=0.15)
+    assert overlooked_burst(prepare(pulse), 0.999) is None
+    assert overlooked_burst(prepare(scene(shape=(64, 900))), 0.9) is None
+
+
+def test_a_failed_fit_is_odd_only_for_a_bright_burst():
+    faint, bright = (Reference.load().score(prepare(scene(part(60), snr=snr)), None, None) for snr in (6, 80))
+    assert 0 <= faint.anomaly < bright.anomaly < 1
+
+
+@given(st.sampled_from(KINDS), st.integers(0, 10**6))
+def test_every_oddity_can_be_drawn_and_has_finite_signs(kind, seed):
+    burst = observe(draw_oddity(np.random.default_rng(seed), kind, 40).waterfall)
+    assert burst is None or np.isfinite(burst.signs).all()
+
+
+@given(st.integers(0, len(SIGNS) - 1), st.floats(0, 100))
+def test_a_stronger_sign_never_lowers_the_score(sign, rise):
+    signs = np.median(Reference.load().signs[:-1], axis=1)
+    plain, raised = (Observation(30, values, None) for values in (signs, signs + rise * np.eye(len(SIGNS))[sign]))
+    assert Reference.load().judge(plain).anomaly <= Reference.load().judge(raised).anomaly < 1
+
+
+@pytest.mark.parametrize("keeps_reference", [True, False])
+def test_other_weights_are_scored_without_their_embedding(model, keeps_reference):
+    with (model / NETWORK_FILE).open("ab") as network:
+        network.write(b"retrained")
+    if not keeps_reference:
+        (model / REFERENCE_FILE).unlink()
+    burst = observe(scene(part(60)))
+    expected = Reference.load().judge(replace(burst, embedding=None))
+    assert Reference.load(model).judge(replace(burst, embedding=np.ones(5))) == expected
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"format_version": 99}, "newer"),
+        ({"names": ["other"]}, "another version"),
+        ({"points": np.zeros((3, 3))}, "belong together"),
+        ({"signs": np.array([{}])}, "cannot be used"),
+    ],
+)
+def test_a_newer_or_altered_reference_is_refused(model, changes, message):
+    with np.load(model / REFERENCE_FILE) as stored:
+        arrays = dict(stored)
+    np.savez(model / REFERENCE_FILE, **arrays | changes)
+    with pytest.raises(InputError, match=message):
+        Reference.load(model)
+
+
+def test_a_truncated_reference_is_refused(model):
+    (model / REFERENCE_FILE).write_bytes((model / REFERENCE_FILE).read_bytes()[:1000])
+    with pytest.raises(InputError, match="frbtriage reference"):
+        Reference.load(model)
+
+
+def test_users_bursts_set_what_is_ordinary(cli, tmp_path):
+    def rising(seed):
+        step = np.random.default_rng(seed).uniform(80, 160)
+        return scene(part(20, 1, 500, 40), part(28, 1.5, 500 + step, 50), shape=(32, 64), seed=seed)
+
+    bursts, folder = tmp_path / "bursts", tmp_path / "mine"
+    bursts.mkdir()
+    for seed in range(105):
+        burst = rising(seed)
+        np.savez(bursts / f"{seed}.npz", wfall=burst.data, center_freq_mhz=burst.freq_mhz, dt_s=burst.dt_s)
+    (bursts / "broken.npz").write_bytes(b"PK")
+    run = cli("reference", bursts, "-o", folder, "--jobs", 1)
+    assert run.status == 1 and "broken.npz" in run.err and "105 bursts" in run.err
+
+    mine = Reference.load(folder)
+    fresh = [observe(rising(seed), folder) for seed in range(200, 209)]
+    assert mine.network
+    assert np.median([mine.judge(burst).anomaly for burst in fresh]) < 0.8
+    assert np.median([Reference.load().judge(burst).anomaly for burst in fresh]) > 0.95
+
+
+def test_too_few_bursts_write_nothing(cli, tmp_path):
+    run = cli("reference", "--count", 20, "-o", tmp_path / "mine")
+    assert run.status == 1 and "found 20" in run.err and not (tmp_path / "mine").exists()
+
+
+def test_another_model_is_never_replaced(cli, model):
+    (model / NETWORK_FILE).write_bytes(b"mine")
+    run = cli("reference", "--model", SHIPPED_MODEL, "-o", model)
+    assert run.status == 2 and (model / NETWORK_FILE).read_bytes() == b"mine"
