@@ -1,9 +1,12 @@
 """Levelling raw spectra, and finding the interference that only undedispersed data show."""
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 
 _IMPULSE_SIGMA = 4.5
 _N_BANDS = 16
+_RUNNING = 128
 
 
 def standardise(block: np.ndarray) -> np.ndarray:
@@ -34,15 +37,55 @@ def standardise(block: np.ndarray) -> np.ndarray:
     return live
 
 
+def means_of_eight(series: np.ndarray) -> np.ndarray:
+    """Each row, averaged eight samples at a time."""
+    return series[:, : series.shape[1] // 8 * 8].reshape(len(series), -1, 8) @ np.full(8, 1 / 8, np.float32)
+
+
+def running_median(series: np.ndarray, length: int) -> np.ndarray:
+    """Each row's level over about `length` samples. Unlike a mean, it follows a step and ignores a pulse."""
+    half = length // 16
+    means = np.pad(means_of_eight(series), ((0, 0), (half, half + 1)), mode="reflect")
+    medians = np.sort(np.lib.stride_tricks.sliding_window_view(means, 2 * half + 1, axis=1), axis=2)[:, :, half]
+    return np.repeat(medians, 8, axis=1)[:, : series.shape[1]]
+
+
 def mask_impulses(block: np.ndarray) -> None:
     """Mask the spectra in which most of the band jumps at once, which a well-dispersed burst cannot cause."""
     probe = block[:, :: -(-block.shape[1] // 512)].copy()
     probe = probe[:, standardise(probe)]
     if probe.shape[1] < _N_BANDS // 2 or len(block) < 32:
         return
-    edges = np.unique(np.arange(_N_BANDS) * probe.shape[1] // _N_BANDS)
-    common = np.sort(np.add.reduceat(probe, edges, axis=1), axis=1)[:, len(edges) // 2]
-    held = np.sort(common[common != 0])
-    if held.size:
-        low, middle, high = held[np.arange(1, 4) * len(held) // 4]
-        block[np.abs(common - middle) > _IMPULSE_SIGMA * (high - low) / 1.349] = np.nan
+    common = _common(probe)
+    # Against a running level, so that a step or a slow drift neither counts nor hides what does.
+    jump = np.abs(common - running_median(common[None], _RUNNING)[0])
+    if (held := np.sort(jump[common != 0])).size:
+        # With few bits and channels the median takes few values, and so shows less spread than it has.
+        least = 1.25 / probe.shape[1] ** 0.5
+        block[jump > _IMPULSE_SIGMA * max(held[len(held) * 9 // 10] / 1.645, least)] = np.nan
+
+
+def _common(levelled: np.ndarray) -> np.ndarray:
+    """What most of the band does at each time: the median of its sub-bands' means."""
+    edges = np.unique(np.arange(_N_BANDS + 1) * levelled.shape[1] // _N_BANDS)
+    means = np.add.reduceat(levelled, edges[:-1], axis=1) / np.diff(edges).astype(np.float32)
+    return np.sort(means, axis=1)[:, means.shape[1] // 2]
+
+
+def without_common_changes(blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+    """Blocks with impulses masked, and less the steps and drifts that the whole band shares.
+
+    Dedispersion would spread these into slopes and streaks that no longer look like interference.
+    """
+    probed = np.empty(0, int)
+    for block in blocks:
+        mask_impulses(block)
+        if probed.size < _N_BANDS // 2 and len(whole := block[np.isfinite(block).any(axis=1)][:256]) >= 32:
+            mean, noise = whole.mean(axis=0), np.nan_to_num(np.abs(np.diff(whole, axis=0)).mean(axis=0), posinf=0)
+            probed = np.flatnonzero(noise)[:: -(-len(noise) // 512)]
+        if probed.size >= _N_BANDS // 2 and len(block) >= 8:
+            common = _common((block[:, probed] - mean[probed]) / noise[probed])
+            if (known := np.flatnonzero(np.isfinite(common))).size:
+                common = np.interp(np.arange(len(block)), known, common[known]).astype(np.float32)
+                block -= running_median(common[None], _RUNNING).T * noise
+        yield block

@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from frbtriage.errors import InputError
 from frbtriage.io import search
-from frbtriage.io.clean import mask_impulses
+from frbtriage.io.clean import without_common_changes
 from frbtriage.io.options import Options
 from frbtriage.io.peak import BURST_SNR, Peak, peak
 from frbtriage.io.stream import Stream, by_channel
@@ -65,9 +65,8 @@ def _cut_out(stream: Stream, dm: float, found: Peak) -> Waterfall:
     pad = 2 * stream.block_samples
     padded = np.full((n_channels, last - first + 2 * pad), np.nan, np.float32)
     position = max(first, 0)
-    for block in stream.blocks(position * factor, min(last + reach, n_samples) * factor, factor):
-        if dispersed:
-            mask_impulses(block)
+    blocks = stream.blocks(position * factor, min(last + reach, n_samples) * factor, factor)
+    for block in without_common_changes(blocks) if dispersed else blocks:
         columns = position - shifts - first
         wanted = np.flatnonzero((columns > -len(block)) & (columns < last - first))
         if wanted.size:

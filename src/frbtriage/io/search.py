@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from frbtriage.io.clean import mask_impulses, standardise
+from frbtriage.io.clean import mask_impulses, means_of_eight, running_median, standardise
 from frbtriage.io.peak import Peak
 from frbtriage.io.stream import Stream, binned, by_channel, rebatched
 from frbtriage.prepare.find import Box, brightest_box, sub_band_series
@@ -22,7 +22,7 @@ _WIDEST = 24  # samples that each search answers for
 _WIDEST_S = 0.2
 _BASELINE = 128  # samples over which the baseline is taken to be level
 _CHUNK = 32 * _BASELINE
-_TRIES = 12  # false alarms that one chunk may raise
+_TRIES = 40  # false alarms that one chunk may raise
 _NOISE_SNR = 5.0
 
 
@@ -44,7 +44,9 @@ def brightest(stream: Stream, dm: float, between: tuple[float, float] | None = N
         blocks, factor = rebatched(blocks, stream.block_samples), factor * _COARSER
     for _ in blocks:
         pass
-    return max((search.best for search in searches if search.best), key=lambda found: found.snr, default=None)
+    # Baselines wander, most of all slowly, so a very wide burst must be brighter to win.
+    bests = [search.best for search in searches if search.best]
+    return max(bests, key=lambda best: best.snr / (1 + best.width * stream.dt_s / _WIDEST_S), default=None)
 
 
 class _Search:
@@ -104,12 +106,12 @@ class _Search:
         first, last = int(max(low - _BASELINE, 0)), int(min(high + _BASELINE, complete))
         for start in range(first, last, _CHUNK):
             cells = self.cells[:, start : min(start + _CHUNK + _BASELINE, last)]
-            if cells.shape[1] < 4 or not cells.any():
+            if cells.shape[1] < 8 or not cells.any():
                 continue
             level, weight = _levelled(cells)
             for _ in range(_TRIES):
                 box = brightest_box(sub_band_series(level, weight), len(level))
-                if box.snr <= (self.best.snr if self.best else _NOISE_SNR):
+                if box.snr <= max(self.best.snr if self.best else 0, _NOISE_SNR):
                     break
                 centre = start + box.start + box.width / 2
                 snr = self._vetted(box, start, weight) if low - 1 <= centre <= high + 1 else 0
@@ -124,11 +126,12 @@ class _Search:
         gap, span = box.width // 2 + 1, max(2 * box.width, 16)
         flanks = cells[:, max(start - gap - span, 0) : max(start - gap, 0)], cells[:, stop + gap : stop + gap + span]
         flank = max((side.mean(axis=1) for side in flanks if side.size), key=weight.dot)  # a step has one high side
-        excess = weight * (cells[:, start:stop].mean(axis=1) - flank) * box.width**0.5
+        on = cells[:, start:stop]
+        excess = weight * (on.sum(axis=1) - flank * np.count_nonzero(on, axis=1)) / box.width**0.5
 
         earliest, latest = start + self.earliest[box.channels], stop + self.latest[box.channels]
         raw = self.raw[box.channels, earliest.min() : latest.max() + 4]
-        if raw.shape[1] > 1.5 * box.width + 4:
+        if raw.shape[1] > 1.5 * box.width + 8:
             impulse = brightest_box(sub_band_series(_levelled(raw)[0], weight), len(raw))
             if impulse.snr > 1.2 * box.snr:
                 when = earliest.min() + impulse.start
@@ -161,16 +164,10 @@ def _wander(sides: list[np.ndarray], width: int) -> float:
 
 def _levelled(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The cells less their running median, and weights that turn down those with lasting interference."""
-    level = cells.copy()
-    n_samples = cells.shape[1]
-    length = n_samples // max(n_samples // _BASELINE, 1)
-    pieces = level[:, : n_samples // length * length].reshape(len(cells), -1, length)
-    medians = np.repeat(np.sort(pieces, axis=2)[:, :, length // 2], length, axis=1)
-    level -= np.pad(medians, ((0, 0), (0, n_samples - medians.shape[1])), mode="edge")
-
-    weight = cells.any(axis=1).astype(np.float32)
-    if n_samples >= 2 * _BASELINE:
-        sums = np.sort(level[:, : n_samples // 8 * 8].reshape(len(cells), -1, 8) @ np.ones(8, np.float32), axis=1)
-        spread = (sums[:, sums.shape[1] * 3 // 4] - sums[:, sums.shape[1] // 4]) / (1.349 * 8**0.5)
+    level, weight = cells - running_median(cells, _BASELINE), cells.any(axis=1).astype(np.float32)
+    level *= cells != 0
+    if cells.shape[1] >= 2 * _BASELINE:
+        means = np.sort(means_of_eight(level), axis=1)
+        spread = (means[:, means.shape[1] * 3 // 4] - means[:, means.shape[1] // 4]) * 8**0.5 / 1.349
         weight /= np.where(spread > 1.3, spread, 1) ** 2
     return level, weight

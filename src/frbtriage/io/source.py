@@ -87,10 +87,10 @@ def sources(paths: Iterable[str | os.PathLike[str]], **options: Any) -> list[Sou
 
 def files_in(folder: Path) -> Iterator[Path]:
     """The files under `folder`, sorted, without hidden ones and companions such as a README, labels or plots."""
-    found = []
+    found: list[Path] = []
     for parent, folders, names in os.walk(folder, onerror=lambda error: found.append(Path(error.filename))):
         folders[:] = [name for name in folders if not name.startswith(".")]
-        found += [Path(parent, name) for name in names if not name.startswith(".")]
+        found.extend(Path(parent, name) for name in names if not name.startswith("."))
     return (file for file in sorted(found) if not _COMPANION.fullmatch(file.name))
 
 
