@@ -36,6 +36,7 @@ PUBLISHED = {
 _KNOWN_SOURCES = {"FRB20181119D": "FRB20121102A"}
 _RENAMED_IN_CATALOG_2 = {"FRB20181226C": "FRB20181226G", "FRB20190317F": "FRB20190317D"}
 _TNS_NAME = re.compile(r"(?:FRB)?[ _]?(\d{8}[A-Z]{1,3})", re.IGNORECASE)
+_ANSWERS = ("yes", "no", "true", "false", "0", "0.0", "one-off", "repeater", "non-repeater")
 _DM = "pc/cm3"
 
 
@@ -139,6 +140,8 @@ def _refuse(table: pd.DataFrame, name: str, wrong: pd.Series, expected: str) -> 
 
 def _check(table: pd.DataFrame) -> None:
     _refuse(table, "tns_name", table["tns_name"] == "", "the burst's name")
+    answers = table["repeater_name"].isin([f(word) for word in _ANSWERS for f in (str.lower, str.upper, str.title)])
+    _refuse(table, "repeater_name", answers, "the name of the source, or an empty cell for a one-off")
     for name in (*_POSITIVE, *_FREQUENCIES, "width_ms", "exposure_upper_h", "exposure_lower_h", "sub_num"):
         _refuse(table, name, table[name] < 0, "no negative value; leave an unknown one empty")
     sub_num = table["sub_num"]

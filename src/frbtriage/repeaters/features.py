@@ -9,6 +9,7 @@ import pandas as pd
 from frbtriage.errors import InputError
 from frbtriage.repeaters import cosmology
 from frbtriage.repeaters.catalogue import NAME, Catalogue, read_catalogue, require_columns, tidy_names
+from frbtriage.repeaters.messages import list_marks
 from frbtriage.tables import Column, read_table, where
 
 # The two that the paper adopts: Tendulkar et al. (2017) and Marcote et al. (2020).
@@ -42,9 +43,7 @@ def _messages(table: pd.DataFrame, features: pd.DataFrame) -> np.ndarray:
         ~(features["z"] <= cosmology.MAX_REDSHIFT) & ~lacks["no dm_excess"]
     )
     lacks["no bandwidth"] = table["low_freq_mhz"] == table["high_freq_mhz"]
-    codes, patterns = pd.factorize(sum(lack.to_numpy() * (1 << bit) for bit, lack in enumerate(lacks.values())))
-    texts = ["; ".join(text for bit, text in enumerate(lacks) if pattern >> bit & 1) for pattern in patterns]
-    return np.array(texts, dtype=object)[codes]
+    return list_marks(lacks)
 
 
 def derive_features(catalogue: Catalogue, *, redshifts: Mapping[str, float] | None = None) -> pd.DataFrame:

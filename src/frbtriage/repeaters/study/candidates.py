@@ -13,6 +13,7 @@ from frbtriage.repeaters.catalogue import NAME, current_names, tidy_names
 from frbtriage.repeaters.study.models import FEATURES
 from frbtriage.tables import read_table
 
+LISTS = {"by_vote": "Candidates by vote", "by_knn": "Candidates by k-NN", "strongest": "Strongest candidates"}
 NEIGHBOURS = 5
 VOTE_SHARE = 0.1  # 100 of the paper's 1000 trials
 # The paper's Table 3 comes out only with the observed bandwidth in place of the rest-frame one, and without SMOTE.
@@ -53,7 +54,7 @@ def check_against_later(one_offs: pd.DataFrame) -> pd.DataFrame:
     bursts = one_offs.dropna(subset="later_repeater").groupby("tns_name").max()
     repeated = bursts["later_repeater"] != ""
     rows = []
-    for name in ("by_vote", "by_knn", "strongest"):
+    for name in LISTS:
         named, hits = int(bursts[name].sum()), int((bursts[name] & repeated).sum())
         rows.append(
             {

@@ -33,6 +33,32 @@ class Study:
     trials: Trials
     fitted: models.Fitted  # on the whole sample
 
+    def summary(self) -> str:
+        """The scores for both kinds of split, and the counts of candidates, as text."""
+        lines = [
+            f"F2 on {len(self.sample.y):,} rows ({self.sample.y.sum():,} of repeaters), mean and standard deviation",
+            f"{'':30}{'split by row':>18}{'split by source':>18}{'paper':>8}",
+            f"{'':30}{len(self.trials.f2):>11} trials{len(self.trials.f2_by_source):>11} trials",
+        ]
+        for name, mean, sd, source_mean, source_sd, paper in self.scores.itertuples(index=False):
+            lines.append(f"{name:30}{mean:10.3f} ({sd:.3f}){source_mean:10.3f} ({source_sd:.3f}){paper:8.3f}")
+        lines += [
+            "A split by row, as in the paper, puts a source on both sides. By source is the score for new ones.",
+            "",
+        ]
+        for at, (column, title) in enumerate(candidates.LISTS.items()):
+            line = f"{title}: {self.one_offs[column].sum()} sub-bursts"
+            if self.later_check is not None:
+                line += "; {since_repeated} of {bursts} bursts repeated later, and chance gives {by_chance:.1f}".format(
+                    **self.later_check.iloc[at]
+                )
+            lines.append(line)
+        if self.later_check is None:
+            lines.append(
+                "The candidates were not checked: no catalogue at hand has newer repeaters among these bursts."
+            )
+        return "\n".join(lines)
+
     def save(self, folder: Path, *, draw: bool = True) -> None:
         """Write the tables, and the figures if `draw`, into `folder`."""
         tables = {
@@ -42,11 +68,10 @@ class Study:
             "candidates_strongest": self.one_offs[self.one_offs["strongest"]],
             "importances": self.importances,
             "left_out": self.left_out,
-            "later_check": self.later_check,
+            "later_check": pd.DataFrame(columns=["list"]) if self.later_check is None else self.later_check,
         }
         for name, table in tables.items():
-            if table is not None:
-                write_table(table, folder / f"{name}.csv", digits=6)
+            write_table(table, folder / f"{name}.csv", digits=6)
         if draw:
             figures.corner(self.sample).savefig(folder / "corner.png")
             figures.tree(self.fitted).savefig(folder / "tree.png")
@@ -99,7 +124,7 @@ def run_study(
     table, later_table = read_catalogue(catalogue), None if later is None else read_catalogue(later)
     for labelled in (table, table if later_table is None else later_table):
         require_columns(labelled, "repeater_name", purpose="the labels")
-    every = derive_features(table, redshifts=redshifts).join(table[["ra_deg", "dec_deg"]])
+    every = derive_features(table, redshifts=redshifts).assign(ra_deg=table["ra_deg"], dec_deg=table["dec_deg"])
     usable = np.isfinite(every[list(models.FEATURES)]).all(axis=1)
     sample = _sample(every[usable], table.attrs["source"])
 

@@ -1,0 +1,162 @@
+"""Fitting the repeater model. Every choice that it makes is scored on first bursts of sources held out."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, astuple, dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import minimize
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import StratifiedKFold
+from threadpoolctl import threadpool_limits
+
+from frbtriage.errors import InputError
+from frbtriage.repeaters.bursts import Bursts, gather
+from frbtriage.repeaters.catalogue import Catalogue, current_names, read_catalogue, require_columns
+from frbtriage.repeaters.model import RepeaterModel, Variant, fingerprints
+from frbtriage.repeaters.scorer import Detection, Scorer, similarity
+
+FOLDS = 5
+MIN_SOURCES = 5
+MAX_BURSTS = 200_000
+_CENTRES = 128
+_LINEAR_SHARE = 0.1  # the inputs enter beside the kernel at this scale, so their slopes are held back more
+_PRIOR = Detection(log_rate=-3.0, score_slope=1.0, exposure_power=0.5, log_floor=-7.0, floor_power=1.0)
+_PRIOR_SD = (5.0, 0.5, 0.5, 1.5, 0.5)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`gamma` narrows the kernel. A repeater with n bursts weighs `boost` times n^`burst_power`, over the mean."""
+
+    gamma: float
+    boost: float
+    burst_power: float
+
+
+CHOICES = tuple(Settings(gamma, boost, power) for gamma in (0.5, 1.2, 2.5) for boost in (1, 10) for power in (0, 0.4))
+
+
+def folds(bursts: Bursts, seed: int) -> Iterator[np.ndarray]:
+    """Mark the bursts of each fifth of the sources in turn, with repeaters spread evenly."""
+    source = bursts.source
+    sources, at = np.unique(source, return_index=True)
+    for _, held in StratifiedKFold(FOLDS, shuffle=True, random_state=seed).split(sources, bursts.y[at]):
+        yield np.isin(source, sources[held])
+
+
+def source_weights(y: np.ndarray, source: np.ndarray, settings: Settings) -> np.ndarray:
+    """Weights that keep a prolific repeater from standing for all."""
+    weight = np.bincount(source)[source] ** (settings.burst_power - 1.0)
+    return np.where(y, weight * settings.boost * len(np.unique(source[y])) / weight[y].sum(), 1)
+
+
+def fit_scorer(x: np.ndarray, y: np.ndarray, weight: np.ndarray, gamma: float, seed: int) -> Scorer:
+    """Fit a logistic regression on the inputs and on their similarity to centres strewn over both classes."""
+    known = np.where(np.isnan(x).all(axis=0), 0, x)
+    low, typical, high = np.nanquantile(known, [0.001, 0.5, 0.999], axis=0)
+    spread = np.maximum(np.nanstd(known, axis=0), 0.05)
+    blank = Scorer(typical, spread, low, high, np.empty(0), gamma, np.empty(0), np.empty(0), 0.0)
+    scaled, rng = blank.scale(x), np.random.default_rng(seed)
+    chance = weight / np.where(y, weight[y].sum(), weight[~y].sum()) / 2
+    centres = rng.choice(scaled, _CENTRES, p=chance)
+    centres = np.round(centres + 0.5 * rng.normal(size=centres.shape), 3)
+    # Whitened thus (the Nystrom method), the usual penalty is the kernel's own.
+    values, vectors = np.linalg.eigh(similarity(centres, centres, gamma))
+    whiten = vectors / np.sqrt(values + 1e-6)
+    design = np.hstack([similarity(scaled, centres, gamma) @ whiten, _LINEAR_SHARE * scaled])
+    fitted = LogisticRegression(C=0.5, max_iter=500).fit(design, y, weight)
+    curved, straight = np.split(fitted.coef_[0], [_CENTRES])
+    return replace(
+        blank,
+        centres=centres,
+        centre_weights=whiten @ curved,
+        slopes=_LINEAR_SHARE * straight,
+        intercept=float(fitted.intercept_[0]),
+    )
+
+
+def fit_detection(score: np.ndarray, relative_exposure: np.ndarray, y: np.ndarray) -> Detection:
+    """Calibrate held-out scores, one per source. A weak prior holds what a small catalogue leaves open."""
+    relative_exposure = np.nan_to_num(relative_exposure, nan=1.0)
+    prior = np.array(astuple(_PRIOR))
+
+    def loss(values: np.ndarray) -> float:
+        repeats = Detection(*values).expected_repeats(score, relative_exposure)
+        misfit = repeats[~y].sum() - np.log(-np.expm1(-repeats[y])).sum()
+        return float(misfit + 0.5 * (((values - prior) / _PRIOR_SD) ** 2).sum())
+
+    # The chance never falls as the score or the exposure rises.
+    bounds = [(-30, 10), (0.01, 10), (0, 2), (-30, 0), (0, 3)]
+    return Detection(*minimize(loss, prior, bounds=bounds).x.tolist())
+
+
+def _fit_variant(
+    bursts: Bursts, x: np.ndarray, exposure: np.ndarray, choices: tuple[Settings, ...], seed: int
+) -> tuple[Variant, Settings]:
+    y, source, first, held_out = bursts.y, bursts.source, bursts.is_first, list(folds(bursts, seed))
+
+    def fit(rows: np.ndarray, settings: Settings) -> Scorer:
+        return fit_scorer(x[rows], y[rows], source_weights(y[rows], source[rows], settings), settings.gamma, seed)
+
+    scores = np.empty((len(choices), len(y)))
+    for row, settings in zip(scores, choices, strict=True):
+        for held in held_out:
+            row[held] = fit(~held, settings).score(x[held])
+    best = int(np.argmax([roc_auc_score(y[first], row[first]) for row in scores]))
+    detection = fit_detection(scores[best, first], exposure[first], y[first])
+    return Variant(fit(np.ones(len(y), bool), choices[best]), detection), choices[best]
+
+
+def fit_model(bursts: Bursts, *, seed: int = 0, origin: str = "the table") -> RepeaterModel:
+    """Fit the model to those of `bursts` that can be scored. `origin` names them in messages and in the card."""
+    left_out, bursts = int((bursts.problem != "").sum()), bursts[bursts.problem == ""]
+    first = bursts[bursts.is_first]
+    repeaters, one_offs = int(first.y.sum()), int((~first.y).sum())
+    if min(repeaters, one_offs) < MIN_SOURCES or len(bursts.name) > MAX_BURSTS:
+        raise InputError(
+            f"{origin}: has {len(bursts.name):,} bursts that can be scored, from {repeaters} repeaters and {one_offs} "
+            f"one-offs; training needs at least {MIN_SOURCES} of each, and at most {MAX_BURSTS:,} bursts"
+        )
+    exposures_h = first.exposure_h[first.exposure_h > 0]
+    reference_h = float(f"{np.median(exposures_h):.2g}") if len(exposures_h) > len(first.name) / 2 else None
+    exposure = bursts.exposure_h / (reference_h or np.nan)
+    with threadpool_limits(1):
+        with_dm, settings = _fit_variant(bursts, bursts.x, exposure, CHOICES, seed)
+        without_dm, _ = _fit_variant(bursts, bursts.x[:, :-1], exposure, (settings,), seed)
+    about = {
+        "catalogue": origin,
+        "seed": seed,
+        "bursts": len(bursts.name),
+        "bursts_left_out": left_out,
+        "repeaters": repeaters,
+        "one_offs": one_offs,
+        "settings": asdict(settings),
+    }
+    names = frozenset(fingerprints(current_names(pd.Series(bursts.name))))
+    return RepeaterModel(with_dm, without_dm, reference_h, names, about)
+
+
+def labelled_bursts(catalogue: Catalogue) -> Bursts:
+    """The bursts of a catalogue that says which are repeaters'."""
+    table = read_catalogue(catalogue)
+    require_columns(table, "repeater_name", purpose="the labels")
+    return gather(table)
+
+
+def train(catalogue: Catalogue, *, seed: int = 0) -> RepeaterModel:
+    """Fit the model to a labelled catalogue, or to some rows of one."""
+    origin = "the table" if isinstance(catalogue, pd.DataFrame) else Path(catalogue).name
+    return fit_model(labelled_bursts(catalogue), seed=seed, origin=origin)
+
+
+def out_of_fold(bursts: Bursts, *, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    """`p_repeater` and `p_seen_repeating` of each burst, from a model that was fitted without its source."""
+    scored = np.flatnonzero(bursts.problem == "")
+    chances = np.full((2, len(bursts.name)), np.nan)
+    for held in folds(bursts[scored], seed):
+        model, tested = fit_model(bursts[scored[~held]], seed=seed), bursts[scored[held]]
+        chances[:, scored[held]] = model.probabilities(tested.x, tested.exposure_h)
+    return chances[0], chances[1]
