@@ -52,6 +52,10 @@ def file_cases(sources: Iterable[Source], labels: Mapping[str, str], table: Path
         raise InputError("found no bursts in the files or folders given")
     if not labels and any(source.index is None and source.error is None for source in sources):
         raise UsageError("files need --labels LABELS.csv, a table with the columns name and type")
+    seen: dict[str, Path] = {}
+    for path in (source.path for source in sources if source.name is None):
+        if label_for(labels, path.stem, path) and (other := seen.setdefault(name_key(path.name), path)) != path:
+            raise InputError(f"one label would go to both {other} and {path}; rename one, or leave it out")
     return [
         Case(f"{source.path} {source.name or ''}".strip(), FILES, partial(_read, source, labels))
         if source.index is None

@@ -43,13 +43,13 @@ class Card:
         if self.architecture not in ARCHITECTURES:
             raise ValueError(f"expected an architecture among {ARCHITECTURES}, found {self.architecture!r}")
         if len(self.classes) < 2 or tuple(self.classes) != tuple(name for name in TYPES if name in self.classes):
-            raise ValueError(f"expected two or more classes in the order {TYPES}, found {self.classes}")
+            raise ValueError(f"expected two or more classes in the order {TYPES}, found {self.classes!r}")
         rank, sizes = (1, range(1, 10**6)) if self.architecture == "default" else (2, SIZES)
         if len(self.input_shape) != rank or not all(type(size) is int and size in sizes for size in self.input_shape):
-            raise ValueError(f"expected an input shape of {rank} whole numbers in {sizes}, found {self.input_shape}")
+            raise ValueError(f"expected an input shape of {rank} whole numbers in {sizes}, found {self.input_shape!r}")
         n_pairs = len(pairs_of(self.classes)) if self.architecture == "pairwise" else 0
         if len(self.thresholds) != n_pairs or not all(0 <= value <= 1 for value in self.thresholds):
-            raise ValueError(f"expected {n_pairs} thresholds from 0 to 1, found {self.thresholds}")
+            raise ValueError(f"expected {n_pairs} thresholds from 0 to 1, found {self.thresholds!r}")
         if not 1e-3 < self.temperature < 1e3:
             raise ValueError(f"expected a temperature near 1, found {self.temperature}")
         if not isinstance(self.training, dict):
@@ -85,7 +85,9 @@ class Card:
             if not isinstance(stored, dict) or stored.get("format") != FORMAT:
                 raise ValueError("it is not the card of a morphology model")
             if (version := stored.get("format_version")) != FORMAT_VERSION:
-                raise ValueError(f"its format version is {version}, and this frbtriage reads {FORMAT_VERSION}; upgrade")
+                raise ValueError(
+                    f"its format version is {version!r}, and this frbtriage reads {FORMAT_VERSION}; upgrade"
+                )
             return cls(**{entry.name: stored[entry.name] for entry in fields(cls) if entry.name in stored})
         except (ValueError, TypeError, RecursionError) as error:
             raise InputError(f"{path}: {error!s:.300}") from error

@@ -13,6 +13,7 @@ from frbtriage.waterfall import Waterfall
 
 FULL_SIZE = 256
 SIZES = (32, 64, 128, 256)
+_FILLED_CHANNELS = 1024
 _PEAK_SAMPLE = 96
 _PAPER_DT_S = 1e-3
 
@@ -33,7 +34,7 @@ def paper_image(waterfall: Waterfall, prepared: Prepared, shape: tuple[int, ...]
 
     Data finer than the paper's millisecond are binned as far as the burst needs to fit.
     """
-    channels = bin_channels(waterfall)
+    channels = bin_channels(waterfall, _FILLED_CHANNELS)
     lead = round((prepared.start_s - waterfall.start_s) / waterfall.dt_s)
     extent = prepared.on.stop - prepared.on.start
     factor = max(min(-(-2 * extent // FULL_SIZE), round(_PAPER_DT_S / waterfall.dt_s)), 1)
@@ -49,8 +50,10 @@ def paper_image(waterfall: Waterfall, prepared: Prepared, shape: tuple[int, ...]
     present = valid > 0
     data -= (data @ off / np.maximum(np.count_nonzero(present & off, axis=1), 1)).astype(np.float32)[:, None]
 
-    rng = np.random.default_rng(zlib.crc32(np.packbits(data > 0)))  # the same burst always gets the same noise
-    live = present.any(axis=1)
+    rng = np.random.default_rng(
+        zlib.crc32(np.packbits(data > 0).tobytes())
+    )  # the same burst always gets the same noise
+    live = np.logical_or.reduce(present, axis=1)
     if not present[live].all():
         holes = ~present & live[:, None]
         data[holes] = rng.normal(0, data[present & off].std() if (present & off).any() else 0, np.count_nonzero(holes))

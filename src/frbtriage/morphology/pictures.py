@@ -21,7 +21,8 @@ def draw_votes(axes: Axes, votes: Votes) -> None:
         text = f"{votes.confidence[row, column]:.2f}\n({votes.thresholds[row, column]:.2f})"
         axes.text(column, row, text, ha="center", va="center", size=8)
     for row, total in enumerate(votes.sums):
-        axes.text(size, row, f"{total:+.2f}", ha="center", va="center", weight=700 if total == max(votes.sums) else 400)
+        weight = "bold" if total == votes.sums.max() else "normal"
+        axes.text(size, row, f"{total:+.2f}", ha="center", va="center", size=8, weight=weight)
     axes.axvline(size - 0.5, color="black")
     axes.set_xticks(range(size + 1), [*votes.classes, "sum"])
     axes.set_yticks(range(size), votes.classes)

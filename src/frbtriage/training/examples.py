@@ -40,7 +40,7 @@ class Examples:
         with self.path.open("rb", buffering=0) as file:
             for number, record in zip(numbers, records.view(np.uint8).reshape(len(numbers), -1), strict=True):
                 file.seek(int(number) * len(record))
-                file.readinto(record)
+                file.readinto(record.data)
         return records
 
     def types(self) -> np.ndarray:

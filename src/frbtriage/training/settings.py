@@ -32,7 +32,7 @@ class Settings:
     architecture: str = "default"
     recipe: Recipe = field(default_factory=lambda: Recipe("survey", types=SURVEY_MIX))
     count: int = 480_000
-    epochs: int = 14
+    epochs: int = 16
     batch_size: int = 128
     learning_rate: float = 3e-3
     weight_decay: float = 0.08
@@ -86,14 +86,14 @@ _USUAL: dict[str, dict[str, Any]] = {
     "multiclass": _PAPER | {"epochs": 16, "patience": 5, "dense": (128, 16), "dropout": (0.3, 0.2)},
 }
 _FINE_TUNE = {"count": 40_000, "epochs": 3, "learning_rate": 6e-4}
-_QUICK_DEFAULT = {"count": 3000, "epochs": 3, "batch_size": 64}
+_QUICK_DEFAULT = {"count": 2400, "epochs": 3, "batch_size": 64}
 _QUICK_PAPER = {"count": 1200, "epochs": 6, "learning_rate": 1e-3, "image_shape": (32, 64)}
 
 
 def usual_settings(architecture: str, recipe: Recipe, *, quick: bool = False, **changes: Any) -> Settings:
     """The settings that suit an architecture, a fine-tune or a quick trial, with those `changes` that are not None."""
     changes = {name: value for name, value in changes.items() if value is not None}
-    chosen = _USUAL.get(architecture, {}) | (_FINE_TUNE if "start_from" in changes else {})
+    chosen: dict[str, Any] = _USUAL.get(architecture, {}) | (_FINE_TUNE if "start_from" in changes else {})
     if quick:
         chosen |= _QUICK_DEFAULT if architecture == "default" else _QUICK_PAPER
     if architecture == "default" and recipe.name == "survey":

@@ -129,7 +129,7 @@ def _run_trial(
 
 
 def _write_results(studies: dict[str, optuna.Study], folder: Path) -> list[dict[str, Any]]:
-    rows = [
+    rows: list[dict[str, Any]] = [
         {"network": name, "trial": number, "accuracy": round(trial.value or 0, 5)}
         | {"accuracy_spread": round(float(np.std(trial.user_attrs["accuracies"])), 5)}
         | {key: trial.params[key] for key in TABLE_2}

@@ -100,7 +100,7 @@ def evaluate(
         from frbtriage.evaluation.folder import write_evaluation
 
         shown = place_of(answers.answered, burst) if burst else 0
-        with whole_folder(output, inputs=[*(paths or []), *map(Path, filter(None, (labels, twins)))]) as folder:
+        with whole_folder(output, inputs=[*(paths or []), *(Path(one) for one in (labels, twins) if one)]) as folder:
             write_evaluation(folder, answers.answered, scores, kind, classifier.card, classes, shown)
     if answers.failures:
         raise typer.Exit(1)

@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+
+from frbtriage.errors import InputError
+from frbtriage.prepare import prepare
+from frbtriage.simulate import Recipe, load_telescope
+from frbtriage.simulate.injection import Injection
+from frbtriage.simulate.recordings import cut_stretches
+from frbtriage.simulate.telescope import preset_names
+
+
+def recording(path, n_samples):
+    noise = np.random.default_rng(0).normal(size=(64, n_samples)) * np.linspace(5, 20, 64)[:, None] + 100
+    noise[10:14] = np.nan
+    np.savez(path, wfall=noise, center_freq_mhz=np.linspace(1200, 1500, 64), dt_s=5e-4)
+    return path
+
+
+def test_bursts_are_injected_on_the_recordings_axes_at_their_snr(tmp_path):
+    source = Injection(Recipe(types=("I", "none")), cut_stretches([recording(tmp_path / "noise.npz", 600)], tmp_path))
+    bursts = [source.draw(0, number) for number in range(0, 60, 2)]
+    for drawn in bursts:
+        assert drawn.waterfall.freq_mhz == pytest.approx(np.linspace(1200, 1500, 64))
+        assert drawn.waterfall.dt_s == 5e-4
+        assert np.flatnonzero(np.isnan(drawn.waterfall.data[:, 0])).tolist() == [10, 11, 12, 13]
+    assert np.median([prepare(drawn.waterfall).snr / drawn.snr for drawn in bursts]) == pytest.approx(1, abs=0.2)
+    assert np.isin(source.draw(0, 1).waterfall.data[0], np.load(source.stretches[0].path)[0]).all()
+    assert np.array_equal(source.draw(0, 2).waterfall.data, bursts[1].waterfall.data, equal_nan=True)
+
+
+def test_a_short_recording_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"short\.npz: too little noise"):
+        cut_stretches([recording(tmp_path / "short.npz", 30)], tmp_path)
+
+
+@pytest.mark.parametrize("name", ["askap_frb20180417a.fil", "askap_frb20180417a.fits"])
+def test_raw_recordings_give_many_different_stretches(shared_data, tmp_path, monkeypatch, name):
+    monkeypatch.setattr("frbtriage.simulate.recordings._CUTS", 6)
+    stretches = cut_stretches([shared_data / "telescopes" / name], tmp_path)
+    assert len({stretch.path.read_bytes() for stretch in stretches}) == 6
+    assert stretches[0].telescope.band_mhz == pytest.approx(load_telescope("askap").band_mhz, abs=1)
+
+
+@pytest.mark.parametrize("name", ["chime", "askap", "meerkat", "dsa110", "fast", "parkes"])
+def test_each_preset_gives_every_type_on_its_own_axes(name):
+    assert name in preset_names()
+    telescope = load_telescope(name)
+    recipe = Recipe(telescope=telescope)
+    for number, type_name in enumerate(recipe.types):
+        drawn = recipe.draw(0, number)
+        assert (drawn.type, drawn.waterfall.dt_s) == (type_name, telescope.dt_s)
+        assert drawn.waterfall.band_mhz == pytest.approx(telescope.band_mhz)
