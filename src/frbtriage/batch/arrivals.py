@@ -7,15 +7,17 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from frbtriage.io import files_in
+
 _UNFINISHED = (".part", ".partial", ".tmp", ".temp", ".crdownload", ".filepart", ".lock", "~")
 
 Stamp = tuple[int, int, int]
 
 
-def stamp(path: str | Path) -> Stamp | None:
+def stamp(path: Path) -> Stamp | None:
     """What changes when the file does; None if there is no such plain file."""
     with suppress(OSError):
-        status = os.stat(path)  # noqa: PTH116 (polled for every file, so spared the cost of a Path)
+        status = path.stat()
         if stat.S_ISREG(status.st_mode):
             return status.st_size, status.st_mtime_ns, status.st_ctime_ns
     return None
@@ -41,36 +43,24 @@ class Arrivals:
 
     def __init__(self, folder: Path, settle_s: float) -> None:
         self._folder, self._settle_s = folder, settle_s
-        self._files: dict[str, Arrival] = {}
+        self._files: dict[Path, Arrival] = {}
         self.waiting = True
 
     def ready(self) -> list[Arrival]:
         """Look again, and give the files that have settled, that nobody is writing and that are not yet handled."""
         before, self._files, now = self._files, {}, time.monotonic()
-        for name in self._names():
-            if (current := stamp(name)) is not None:
-                known = before.get(name)
-                unchanged = known is not None and known.stamp == current
-                self._files[name] = (
-                    before[name] if unchanged else Arrival(Path(name), current, now, now + self._settle_s)
-                )
+        depth = len(self._folder.parts)
+        for path in files_in(self._folder):
+            if any(part.lower().endswith(_UNFINISHED) for part in path.parts[depth:]) or not (current := stamp(path)):
+                continue
+            unchanged = path in before and before[path].stamp == current
+            self._files[path] = before[path] if unchanged else Arrival(path, current, now, now + self._settle_s)
         pending = [one for one in self._files.values() if one.due is not None]
         due = [one for one in pending if one.due is not None and one.due <= now]
         being_written = _open_for_writing() if due else set()
         ready = [one for one in due if os.path.realpath(one.path) not in being_written]
         self.waiting = len(pending) > len(due) or bool(ready)
-        return sorted(ready, key=lambda one: (one.stamp[1], one.path))
-
-    def _names(self) -> list[str]:
-        names = []
-        for folder, inner, files in os.walk(self._folder):
-            inner[:] = filter(_is_final, inner)
-            names += [f"{folder}{os.sep}{name}" for name in filter(_is_final, files)]
-        return names
-
-
-def _is_final(name: str) -> bool:
-    return not name.startswith(".") and not name.lower().endswith(_UNFINISHED)
+        return sorted(ready, key=lambda one: one.stamp[1])
 
 
 def _open_for_writing() -> set[str]:

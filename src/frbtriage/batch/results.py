@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterable
+from itertools import filterfalse
 from pathlib import Path
 
 from frbtriage.columns import LEADING, Row, columns
+from frbtriage.io import files_in
 from frbtriage.tables import write_table
 
 REPORT_OPENING = '<!doctype html>\n<html lang="en" data-made-by="frbtriage">'
@@ -31,6 +33,12 @@ def write_results(rows: Iterable[Row], output: Path | None, *, fit: bool) -> Non
 def _flat(row: Row) -> Row:
     numbers = row["embedding"]
     return row | {"embedding": numbers and f"[{' '.join(f'{number:g}' for number in numbers)}]"}
+
+
+def input_files(paths: Iterable[Path]) -> list[Path]:
+    """The files named, and those in the folders named that we did not write ourselves."""
+    found = (filterfalse(is_own_output, files_in(path)) if path.is_dir() else [path] for path in paths)
+    return [file for files in found for file in files]
 
 
 def is_own_output(path: Path) -> bool:

@@ -4,11 +4,12 @@ import hashlib
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from frbtriage import __version__
+from frbtriage.batch.arrivals import stamp
 from frbtriage.batch.journal import Journal, open_journal
 from frbtriage.batch.run import Outcome, classify_sources
 from frbtriage.io import Source
@@ -55,8 +56,8 @@ def open_batch(
     sources: Sequence[Source], pipeline: Pipeline, *, pictures: bool, beside: Path | None, resume: bool = True
 ) -> Iterator[Batch]:
     """Keep the rows beside the output `beside` until the block succeeds. With no such file, nothing is resumed."""
-    settings = repr((__version__, pipeline, pictures, [_stamp(file) for file in pipeline.files()]))
-    keys = [hashlib.sha256(ascii((settings, one, _stamp(one.path))).encode()).hexdigest()[:20] for one in sources]
+    settings = repr((__version__, pipeline, pictures, [stamp(file) for file in pipeline.files()]))
+    keys = [hashlib.sha256(ascii((settings, one, stamp(one.path))).encode()).hexdigest()[:20] for one in sources]
     with ExitStack() as stack:
         if beside is None or (beside.exists() and not beside.is_file()) or beside.is_symlink():
             path = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="frbtriage-"))) / "rows"
@@ -73,10 +74,3 @@ def open_batch(
                     path.unlink()
                 raise
         path.unlink()
-
-
-def _stamp(path: Path) -> tuple[str, int, int] | None:
-    with suppress(OSError):
-        status = path.stat()
-        return str(path.absolute()), status.st_size, status.st_mtime_ns
-    return None

@@ -26,7 +26,7 @@ _SAME_BURST_S = 0.05
 
 @dataclass(frozen=True)
 class _Task:
-    """A burst to classify. It comes from `arrival`, which is its own file or a table of candidates."""
+    """A burst to classify. It comes from `arrival`, which is its own file or a list of candidates."""
 
     arrival: Arrival
     source: Source
@@ -57,11 +57,15 @@ class Watch:
         """Yield each new line of the log. With `once`, stop when every finished file in the folder is handled."""
         arrivals = Arrivals(self.folder, self.settle_s)
         latest = {_lineage(key): key for key in log}
+        listed: set[Path] = set()
         while arrivals.waiting or not once:
             started = time.monotonic()
             ready = arrivals.ready()
             looking_s = time.monotonic() - started
-            tasks = [task for arrival in ready for task in self._tasks(arrival) if task.key not in log]
+            tasks = [task for arrival in ready for task in self._tasks(arrival)]
+            # As in `classify`, a raw file that a list of candidates speaks for is not searched as well.
+            listed.update(task.source.path for task in tasks if task.source.path != task.arrival.path)
+            tasks = [task for task in tasks if task.key not in log and task.arrival.path not in listed]
             outcomes = classify_sources([task.source for task in tasks], self.pipeline, jobs=self.jobs)
             for task, outcome in zip(tasks, outcomes, strict=True):
                 row, earlier = outcome.row, latest.get(_lineage(task.key))
@@ -84,7 +88,7 @@ class Watch:
         if stamp(task.source.path) != task.stamp or stamp(task.arrival.path) != task.arrival.stamp:
             return self.settle_s
         quiet_s = task.arrival.quiet_s
-        if task.stamp is not None and task.source.path != task.arrival.path:  # the data that a table points to
+        if task.stamp is not None and task.source.path != task.arrival.path:  # the data that a list points to
             quiet_s = min(quiet_s, time.time() - task.stamp[2] / 1e9)
         doubtful = row["status"] != "ok" or (row["type"] == "none" and _may_grow(task.source.path))
         return self.patience_s - quiet_s if doubtful and quiet_s < self.patience_s else None
@@ -100,7 +104,7 @@ def _key(source: Source, folder: Path) -> str:
 
     Touching a file or moving the folder keeps it; a new file under an old name does not.
     """
-    place = replace(source, path=Path(os.path.relpath(source.path, folder)), error=None)
+    place = replace(source, path=Path(os.path.relpath(source.path, folder)), name=None, error=None)
     given = {name: value for name, value in vars(place).items() if value is not None}
     digest = hashlib.sha256(ascii(sorted(given.items())).encode())
     lineage = digest.hexdigest()

@@ -12,14 +12,13 @@ from frbtriage.morphology.types import DESCRIPTIONS
 
 # Types I to V as Kumar, Mahabal and Tendulkar labelled half of CHIME/FRB Catalog 1; VI as flagged in Catalog 2.
 SKY_SHARES = {"I": 81 / 267, "II": 135 / 267, "III": 31 / 267, "IV": 10 / 267, "V": 10 / 267, "VI": 30 / 4539}
-_COMMONEST, _RAREST = max(SKY_SHARES.values()), min(SKY_SHARES.values())
-RARITY = {name: math.log(_COMMONEST / share) / math.log(_COMMONEST / _RAREST) for name, share in SKY_SHARES.items()}
-
-_FAINT_SNR, _BRIGHT_SNR = 8, 200
-_STRANGEST = 1e-3  # the share of ordinary bursts at which the anomaly term is full
+_SHARE_SPAN = (max(SKY_SHARES.values()), min(SKY_SHARES.values()))
+_SNR_SPAN = (8, 200)
+_REPEATER_SPAN = (0.02, 0.5)  # from the chance of an average burst to the highest that are seen
+_AS_STRANGE_SPAN = (1, 1e-3)  # the share of ordinary bursts that are as strange
 _LEAST_PRIORITY = 1e-4  # keeps every burst above `none`, whatever the weights
-# A term is named in the reason from here on: an anomaly of 0.95, an S/N of 40, and so on.
-_NOTABLE = {"anomaly": 0.433, "rarity": 0.3, "sidelobe": 0.3, "snr": 0.5, "repeater": 0.2}
+# A term is named in the reason from here on: an anomaly of 0.95, an S/N of 40, a repeater chance of 0.1.
+_NOTABLE = {"anomaly": 0.433, "rarity": 0.3, "sidelobe": 0.3, "snr": 0.5, "repeater": 0.5}
 
 
 @dataclass(frozen=True)
@@ -55,15 +54,19 @@ class Weights:
             raise UsageError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
 
 
+def _log_scale(value: float, at_zero: float, at_one: float) -> float:
+    """Where `value` lies between two others on a logarithmic scale, held between 0 and 1."""
+    return min(max(math.log(max(value, 1e-30) / at_zero) / math.log(at_one / at_zero), 0), 1)
+
+
 def terms(values: Mapping[str, Any]) -> dict[str, float]:
     """The five claims of a burst to attention, each from 0 to 1. What was not measured counts as 0."""
-    brightness = math.log(max(values["snr"], _FAINT_SNR) / _FAINT_SNR) / math.log(_BRIGHT_SNR / _FAINT_SNR)
     return {
-        "anomaly": math.log(max(1 - (values.get("anomaly") or 0), _STRANGEST), _STRANGEST),
-        "rarity": sum(values[f"p_{name}"] * rarity for name, rarity in RARITY.items()),
+        "anomaly": _log_scale(1 - (values.get("anomaly") or 0), *_AS_STRANGE_SPAN),
+        "rarity": sum(values[f"p_{name}"] * _log_scale(share, *_SHARE_SPAN) for name, share in SKY_SHARES.items()),
         "sidelobe": values["p_VI"],
-        "snr": min(brightness, 1),
-        "repeater": values.get("p_repeater") or 0,
+        "snr": _log_scale(values["snr"], *_SNR_SPAN),
+        "repeater": _log_scale(values.get("p_repeater") or 0, *_REPEATER_SPAN),
     }
 
 
@@ -81,7 +84,7 @@ def prioritise(values: Mapping[str, Any], weights: Weights, *, oddness: str = ""
 
 def _reason(values: Mapping[str, Any], notable: list[str], oddness: str) -> str:
     kind, snr = values["type"], values["snr"]
-    phrases = [phrase for name in notable if (phrase := _phrase(name, values, oddness))][:3]
+    phrases = [phrase for name in notable if (phrase := _phrase(name, values, oddness))][:2]
     phrases = phrases or [f"type {kind} ({DESCRIPTIONS[kind]}) at S/N {snr:.0f}"]
     if values["p_none"] >= 0.2:
         phrases.append(f"may be no burst ({values['p_none']:.0%})")

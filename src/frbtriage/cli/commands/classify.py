@@ -42,7 +42,7 @@ def classify(
     polarisation: Polarisation = None,
 ) -> None:
     """Give each burst its type, measurements, repeater chance, anomaly and priority."""
-    from frbtriage.batch.results import is_own_output, write_results
+    from frbtriage.batch.results import input_files, write_results
     from frbtriage.batch.resume import open_batch
     from frbtriage.io import sources
     from frbtriage.pipeline import Pipeline
@@ -51,16 +51,17 @@ def classify(
     check_table_name(output)
     if output and report and output.resolve() == report.resolve():
         raise UsageError(f"-o and --report both name {output}; give them different names")
-    found = sources(paths, dm=dm, time_s=time_s, band_mhz=band_mhz, dt_s=dt_s, polarisation=polarisation)
-    named = set(paths)
-    found = [source for source in found if source.path in named or not is_own_output(source.path)]
-    if not found:
-        raise UsageError(f"found no files to classify in {', '.join(map(str, paths))}")
+    files = input_files(paths)
+    found = sources(files, dm=dm, time_s=time_s, band_mhz=band_mhz, dt_s=dt_s, polarisation=polarisation)
+    if not files:
+        raise UsageError(
+            f"found no files of bursts in {', '.join(map(str, paths))}; a table of candidates must be named itself"
+        )
     pipeline = Pipeline.load(model, fit=fit, types=parse_types(types), weights=weights)
     for target in filter(None, (output, report)):
         if target.is_dir():
             raise UsageError(f"{target} is a folder; give a file name")
-        refuse_overwrite(target, {*paths, *(one.path for one in found), *pipeline.files(), weights or Path()})
+        refuse_overwrite(target, {*files, *(one.path for one in found), *pipeline.files(), weights or Path()})
 
     tally: Counter[str] = Counter()
     with open_batch(found, pipeline, pictures=bool(report), beside=output or report, resume=resume) as batch:

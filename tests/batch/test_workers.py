@@ -1,0 +1,72 @@
+import json
+import os
+import signal
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+import pytest
+from burst_files import fill, log_rows, running, wait_until
+
+from frbtriage.batch.run import classify_sources
+from frbtriage.errors import UsageError
+from frbtriage.io import Source
+from frbtriage.parallel import ordered_map
+from frbtriage.pipeline import Pipeline
+
+
+def test_workers_give_the_same_rows_and_a_file_that_kills_one_is_an_error_row(tmp_path, monkeypatch):
+    @dataclass(frozen=True)
+    class Deadly(Source):
+        def read(self):
+            os._exit(1)
+
+    monkeypatch.chdir(tmp_path)
+    sources = [Source(path.relative_to(tmp_path)) for path in fill(tmp_path, 6)]
+    pipeline = Pipeline.load(fit=False)
+    expected = [outcome.row for outcome in classify_sources(sources, pipeline, jobs=1)]
+    sources[4] = Deadly(sources[4].path)
+    rows = [outcome.row for outcome in classify_sources(sources, pipeline, jobs=2)]
+    assert rows[:4] + rows[5:] == expected[:4] + expected[5:]
+    assert (rows[4]["name"], rows[4]["status"]) == ("b004", "error")
+    assert "died" in rows[4]["message"]
+
+
+def test_a_dask_cluster_gives_the_local_rows_although_a_worker_is_killed(cli, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    fill(tmp_path / "in", 100)
+    output, contact = tmp_path / "out.json", tmp_path / "scheduler.json"
+    loopback = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+    with ExitStack() as stack:
+        stack.enter_context(running("scheduler", *loopback, "--port", 0, "--scheduler-file", contact, module="dask"))
+        wait_until(lambda: contact.exists() and contact.read_text().rstrip().endswith("}"))
+        address = json.loads(contact.read_text())["address"]
+        worker = ("worker", address, *loopback, "--nthreads", 1, "--no-nanny", "--local-directory", tmp_path)
+        workers = [stack.enter_context(running(*worker, module="dask")) for _ in range(2)]
+        client = stack.enter_context(distributed.Client(address, set_as_default=False))
+        client.wait_for_workers(2, timeout=90)
+
+        call = ("classify", "in", "--no-fit", "--scheduler", address, "-o", output)
+        with running(*call, cwd=tmp_path) as command:
+            wait_until(lambda: log_rows(tmp_path / "out.json.partial.jsonl"))
+            workers[0].send_signal(signal.SIGSTOP)  # so that it dies with work in hand
+            assert not output.exists()
+            wait_until(lambda: all(client.processing().values()))
+            workers[0].kill()
+            assert command.wait(90) == 0
+
+        # One core is left. The work still goes there, and its errors come back.
+        assert list(ordered_map(lambda _: os.getpid(), [0], scheduler=address)) == [workers[1].pid]
+        with pytest.raises(ZeroDivisionError):
+            list(ordered_map(lambda number: 1 / number, [1, 0], scheduler=address))
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(tmp_path)
+        assert cli("classify", "in", "--no-fit", "--jobs", 1, "-o", "local.json").status == 0
+    assert output.read_text() == (tmp_path / "local.json").read_text()
+
+
+def test_an_absent_scheduler_is_a_wrong_call(monkeypatch, closed_port):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr("frbtriage.cluster.CONNECT_S", 0.2)
+    with pytest.raises(UsageError, match="no Dask scheduler answers"):
+        list(ordered_map(abs, [1], scheduler=f"tcp://127.0.0.1:{closed_port}"))
