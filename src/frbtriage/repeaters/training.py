@@ -1,14 +1,13 @@
-"""Fitting the repeater model. Every choice that it makes is scored on first bursts of sources held out."""
+"""Fitting the repeater model, and calibrating it on first bursts of sources held out."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, astuple, dataclass, replace
+from dataclasses import astuple, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy.optimize import minimize
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 from threadpoolctl import threadpool_limits
 
@@ -21,39 +20,30 @@ from frbtriage.repeaters.scorer import Detection, Scorer, similarity
 FOLDS = 5
 MIN_SOURCES = 5
 MAX_BURSTS = 200_000
+GAMMA = 1.6
+REPEATER_WEIGHT = 10.0
+_CALIBRATION_SPLITS = 3
 _CENTRES = 128
 _LINEAR_SHARE = 0.1  # the inputs enter beside the kernel at this scale, so their slopes are held back more
 _PRIOR = Detection(log_rate=-3.0, score_slope=1.0, exposure_power=0.5, log_floor=-7.0, floor_power=1.0)
 _PRIOR_SD = (5.0, 0.5, 0.5, 1.5, 0.5)
 
 
-@dataclass(frozen=True)
-class Settings:
-    """`gamma` narrows the kernel. A repeater with n bursts weighs `boost` times n^`burst_power`, over the mean."""
-
-    gamma: float
-    boost: float
-    burst_power: float
-
-
-CHOICES = tuple(Settings(gamma, boost, power) for gamma in (0.5, 1.2, 2.5) for boost in (1, 10) for power in (0, 0.4))
-
-
 def folds(bursts: Bursts, seed: int) -> Iterator[np.ndarray]:
     """Mark the bursts of each fifth of the sources in turn, with repeaters spread evenly."""
     source = bursts.source
     sources, at = np.unique(source, return_index=True)
-    for _, held in StratifiedKFold(FOLDS, shuffle=True, random_state=seed).split(sources, bursts.y[at]):
+    for _, held in StratifiedKFold(FOLDS, shuffle=True, random_state=seed % 2**32).split(sources, bursts.y[at]):
         yield np.isin(source, sources[held])
 
 
-def source_weights(y: np.ndarray, source: np.ndarray, settings: Settings) -> np.ndarray:
-    """Weights that keep a prolific repeater from standing for all."""
-    weight = np.bincount(source)[source] ** (settings.burst_power - 1.0)
-    return np.where(y, weight * settings.boost * len(np.unique(source[y])) / weight[y].sum(), 1)
+def source_weights(bursts: Bursts, repeater_weight: float = REPEATER_WEIGHT) -> np.ndarray:
+    """A repeater's bursts share one weight, so that a prolific source does not stand for all."""
+    source = bursts.source
+    return np.where(bursts.y, repeater_weight, 1) / np.bincount(source)[source]
 
 
-def fit_scorer(x: np.ndarray, y: np.ndarray, weight: np.ndarray, gamma: float, seed: int) -> Scorer:
+def fit_scorer(x: np.ndarray, y: np.ndarray, weight: np.ndarray, seed: int, gamma: float = GAMMA) -> Scorer:
     """Fit a logistic regression on the inputs and on their similarity to centres strewn over both classes."""
     known = np.where(np.isnan(x).all(axis=0), 0, x)
     low, typical, high = np.nanquantile(known, [0.001, 0.5, 0.999], axis=0)
@@ -93,21 +83,13 @@ def fit_detection(score: np.ndarray, relative_exposure: np.ndarray, y: np.ndarra
     return Detection(*minimize(loss, prior, bounds=bounds).x.tolist())
 
 
-def _fit_variant(
-    bursts: Bursts, x: np.ndarray, exposure: np.ndarray, choices: tuple[Settings, ...], seed: int
-) -> tuple[Variant, Settings]:
-    y, source, first, held_out = bursts.y, bursts.source, bursts.is_first, list(folds(bursts, seed))
-
-    def fit(rows: np.ndarray, settings: Settings) -> Scorer:
-        return fit_scorer(x[rows], y[rows], source_weights(y[rows], source[rows], settings), settings.gamma, seed)
-
-    scores = np.empty((len(choices), len(y)))
-    for row, settings in zip(scores, choices, strict=True):
-        for held in held_out:
-            row[held] = fit(~held, settings).score(x[held])
-    best = int(np.argmax([roc_auc_score(y[first], row[first]) for row in scores]))
-    detection = fit_detection(scores[best, first], exposure[first], y[first])
-    return Variant(fit(np.ones(len(y), bool), choices[best]), detection), choices[best]
+def _fit_variant(bursts: Bursts, x: np.ndarray, exposure: np.ndarray, seed: int) -> Variant:
+    y, first, weight = bursts.y, bursts.is_first, source_weights(bursts)
+    score = np.zeros(len(y))
+    for split in range(_CALIBRATION_SPLITS):
+        for held in folds(bursts, seed + split):
+            score[held] += fit_scorer(x[~held], y[~held], weight[~held], seed).score(x[held]) / _CALIBRATION_SPLITS
+    return Variant(fit_scorer(x, y, weight, seed), fit_detection(score[first], exposure[first], y[first]))
 
 
 def fit_model(bursts: Bursts, *, seed: int = 0, origin: str = "the table") -> RepeaterModel:
@@ -124,8 +106,7 @@ def fit_model(bursts: Bursts, *, seed: int = 0, origin: str = "the table") -> Re
     reference_h = float(f"{np.median(exposures_h):.2g}") if len(exposures_h) > len(first.name) / 2 else None
     exposure = bursts.exposure_h / (reference_h or np.nan)
     with threadpool_limits(1):
-        with_dm, settings = _fit_variant(bursts, bursts.x, exposure, CHOICES, seed)
-        without_dm, _ = _fit_variant(bursts, bursts.x[:, :-1], exposure, (settings,), seed)
+        with_dm, without_dm = (_fit_variant(bursts, x, exposure, seed) for x in (bursts.x, bursts.x[:, :-1]))
     about = {
         "catalogue": origin,
         "seed": seed,
@@ -133,7 +114,6 @@ def fit_model(bursts: Bursts, *, seed: int = 0, origin: str = "the table") -> Re
         "bursts_left_out": left_out,
         "repeaters": repeaters,
         "one_offs": one_offs,
-        "settings": asdict(settings),
     }
     names = frozenset(fingerprints(current_names(pd.Series(bursts.name))))
     return RepeaterModel(with_dm, without_dm, reference_h, names, about)
@@ -150,13 +130,3 @@ def train(catalogue: Catalogue, *, seed: int = 0) -> RepeaterModel:
     """Fit the model to a labelled catalogue, or to some rows of one."""
     origin = "the table" if isinstance(catalogue, pd.DataFrame) else Path(catalogue).name
     return fit_model(labelled_bursts(catalogue), seed=seed, origin=origin)
-
-
-def out_of_fold(bursts: Bursts, *, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
-    """`p_repeater` and `p_seen_repeating` of each burst, from a model that was fitted without its source."""
-    scored = np.flatnonzero(bursts.problem == "")
-    chances = np.full((2, len(bursts.name)), np.nan)
-    for held in folds(bursts[scored], seed):
-        model, tested = fit_model(bursts[scored[~held]], seed=seed), bursts[scored[held]]
-        chances[:, scored[held]] = model.probabilities(tested.x, tested.exposure_h)
-    return chances[0], chances[1]
