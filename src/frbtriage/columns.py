@@ -1,5 +1,6 @@
 """The columns of a result, in the order in which they are written."""
 
+import math
 from typing import Any
 
 from frbtriage.measure import COLUMNS as FIT_COLUMNS
@@ -42,6 +43,8 @@ def rounded(row: Row) -> Row:
     """The row as it is stored: seven figures, but nanoseconds for times, which may lie hours into a file."""
 
     def stored(name: str, value: Any) -> Any:
+        if isinstance(value, float) and not math.isfinite(value):  # JSON has no such numbers
+            return None
         if isinstance(value, float):
             return round(value, 9) if name.endswith("_s") else float(f"{value:.7g}")
         if isinstance(value, str):  # a file's name may hold bytes that are not text

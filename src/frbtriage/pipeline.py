@@ -138,4 +138,5 @@ def _measure(prepared: Prepared, dm: float | None, values: Row) -> measure.Measu
         return None
     values.update(measurement.columns(), components=list(measurement.components))
     values["flags"] += measurement.flags
+    values["p_repeater"], values["message"] = measure.repeater_chance(measurement, prepared)
     return measurement

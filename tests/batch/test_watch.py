@@ -14,6 +14,12 @@ from scenes import part, scene
 from frbtriage.batch import webhook
 
 
+@pytest.fixture(autouse=True)
+def only_loopback(monkeypatch):
+    monkeypatch.delenv("FRBTRIAGE_WEBHOOK", raising=False)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+
 @pytest.fixture
 def folder(tmp_path):
     (tmp_path / "in").mkdir()

@@ -15,7 +15,7 @@ from frbtriage.batch.run import Outcome, classify_sources
 from frbtriage.io import Source
 from frbtriage.pipeline import Pipeline
 
-PARTIAL_SUFFIX = ".partial.jsonl"
+_PARTIAL_SUFFIX = ".partial.jsonl"
 
 
 @dataclass(frozen=True)
@@ -59,10 +59,12 @@ def open_batch(
     settings = repr((__version__, pipeline, pictures, [stamp(file) for file in pipeline.files()]))
     keys = [hashlib.sha256(ascii((settings, one, stamp(one.path))).encode()).hexdigest()[:20] for one in sources]
     with ExitStack() as stack:
-        if beside is None or (beside.exists() and not beside.is_file()) or beside.is_symlink():
-            path = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="frbtriage-"))) / "rows"
+        # Nothing belongs beside a pipe, a device or a link to one, such as /dev/stdout.
+        resumable = beside is not None and not beside.is_symlink() and (beside.is_file() or not beside.exists())
+        if resumable:
+            path = Path(f"{beside}{_PARTIAL_SUFFIX}")
         else:
-            path = beside.with_name(beside.name + PARTIAL_SUFFIX)
+            path = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="frbtriage-"))) / "rows"
         if not resume:
             with open_journal(path):  # refuses a file that is not ours, or is in use
                 path.unlink()
@@ -72,5 +74,7 @@ def open_batch(
             except BaseException:
                 if not journal:
                     path.unlink()
+                elif resumable:
+                    print(f"Stopped with {len(journal)} rows in {path}; the same command resumes", file=sys.stderr)
                 raise
         path.unlink()

@@ -62,7 +62,7 @@ def classify_sources(
 ) -> Iterator[Outcome]:
     """Yield an outcome for each source, in order. With `jobs` None, all cores are used once that would pay."""
     work, done = _Work(pipeline, pictures, Path.cwd()), 0
-    if scheduler is None and (jobs is None or jobs == 1 or len(sources) < 2):
+    if scheduler is None and jobs in (None, 1):
         for outcome in _here(work, sources, patient=jobs == 1):
             done += 1
             yield outcome

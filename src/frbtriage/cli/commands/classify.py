@@ -90,6 +90,7 @@ def classify(
 
 
 def _counted(outcomes: Iterable["Outcome"], tally: Counter[str], *, quiet: bool) -> Iterator["Row"]:
+    stdout = sys.stdout  # a progress bar puts its own in its place
     for outcome in outcomes:
         tally[outcome.row["status"]] += 1
         if outcome.row["status"] != "ok" and not quiet:
@@ -97,6 +98,7 @@ def _counted(outcomes: Iterable["Outcome"], tally: Counter[str], *, quiet: bool)
 
             print(summary(outcome.row), file=sys.stderr)
         yield outcome.row
+        stdout.flush()
 
 
 def register(app: typer.Typer) -> None:
