@@ -7,9 +7,10 @@ from frbtriage.measure.measurement import COLUMNS, FitError, Measurement
 
 if TYPE_CHECKING:
     from frbtriage.measure.fit import measure
+    from frbtriage.measure.repeater import repeater_chance
 
-__all__ = ["COLUMNS", "FitError", "Measurement", "measure"]
-_HOMES = {"measure": "fit"}
+__all__ = ["COLUMNS", "FitError", "Measurement", "measure", "repeater_chance"]
+_HOMES = {"measure": "fit", "repeater_chance": "repeater"}
 
 
 def __getattr__(name: str) -> Any:

@@ -14,7 +14,10 @@ _USUAL_DIFFERENCES = np.array([0.7, 0.55, 0.15])
 
 @dataclass(frozen=True)
 class _Parts:
-    """Each component as it shows in the data. Times are in seconds; `centre` and `spread` are shares of the band."""
+    """Each component as it shows in the data. Times are in seconds; `centre` and `spread` are shares of the band.
+
+    `arrival` is at the fitted DM, and `seen` at the waterfall's own.
+    """
 
     arrival: np.ndarray
     width: np.ndarray
@@ -23,6 +26,8 @@ class _Parts:
     centre: np.ndarray
     spread: np.ndarray
     snr: np.ndarray
+    power: np.ndarray
+    seen: np.ndarray
 
 
 def _parts(prepared: Prepared, measurement: Measurement) -> _Parts:
@@ -38,10 +43,21 @@ def _parts(prepared: Prepared, measurement: Measurement) -> _Parts:
     blurred = np.sqrt(width**2 + (burst.smearing_s / ratio**3) ** 2 / 12 + 0.3 * prepared.dt_s**2 + 0.3 * tail**2)
     spread = np.sqrt(np.maximum(power @ (place**2 + np.gradient(place) ** 2 / 12) - centre**2, 1e-6))
     main = int((snr * spread**0.5).argmax())
-    kept = (snr >= 0.12 * snr[main]) & (spread >= 0.2 * spread[main])
-    return _Parts(
-        *(values[kept] for values in (arrival, width, blurred, ratio * burst.ref_freq_mhz, centre, spread, snr))
-    )
+    kept = (snr >= 0.12 * snr[main]) & (spread >= min(0.2 * spread[main], 0.022))
+    own_mhz = ratio * burst.ref_freq_mhz
+    seen = arrival + delay_s(burst.dm_error, own_mhz, burst.ref_freq_mhz)
+    columns = arrival, width, blurred, own_mhz, centre, spread, snr, measurement.sub_band_power, seen
+    return _Parts(*(values[kept] for values in columns))
+
+
+def _rank(parts: _Parts) -> float:
+    """How many products of a spectrum and a profile the burst amounts to: one for any burst with a single spectrum."""
+    variance = parts.blurred[:, None] ** 2 + parts.blurred**2
+    in_time = np.exp(-0.5 * (parts.arrival[:, None] - parts.arrival) ** 2 / variance)
+    in_time *= np.sqrt(2 * np.outer(parts.blurred, parts.blurred) / variance)
+    spectra = np.sqrt(parts.power)
+    values = np.maximum(np.linalg.eigvals(spectra @ spectra.T @ in_time).real, 0)
+    return float(np.sqrt(values).sum() ** 2 / values.sum())
 
 
 def _pair_signs(parts: _Parts) -> dict[str, float]:
@@ -67,15 +83,18 @@ def _pair_signs(parts: _Parts) -> dict[str, float]:
     trust = later * np.outer(parts.snr, parts.snr) * np.clip(gap, 0, 1)
     trust = trust / max(trust.sum(), 1e-9)
     balance = 2 * np.sqrt((later * np.outer(parts.snr, parts.snr) ** 2).sum()) / (parts.snr @ parts.snr)
+    # A drift that only the fitted DM turns upward is more likely the DM's error.
+    sure_rise = np.where(parts.seen > parts.seen[:, None], rise, -np.abs(rise)) - 2 * error
     overlap = np.clip(1.7 - np.diagonal(gap, 1), 0, 0.8)
     return {
         "echo": float(np.logaddexp(0, np.maximum(best, 0).sum() + min(best.max(), 0) - 2 * unmatched)),
-        "upward_drift": max(float((trust * np.clip(rise - 2 * error, -4, 4)).sum() * balance**0.5), 0),
+        "upward_drift": max(float((trust * np.clip(sure_rise, -4, 4)).sum() * balance**0.5), 0),
         "unlike_widths": float(max((np.abs(log_width) - 3 * error).max(), 0)),
         "unlike_bands": float(max((np.abs(log_spread) - 3 * error).max(), 0)),
         "zigzag": float(
             min(np.clip(np.diagonal(side, 1), 0, 4).sum() for side in (rise - 3 * error, -rise - 3 * error))
         ),
+        "intricacy": _rank(parts) - 1,
         "tiling": float(overlap.sum()),
     }
 
