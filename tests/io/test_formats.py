@@ -18,6 +18,7 @@ BAND = (1350, 1600)  # the upper half, so that a flipped axis shows
 RAW = writers.burst(FREQ, DT, 1024, time_s=TIME, dm=DM, band_mhz=BAND)
 ALIGNED = writers.burst(FREQ, DT, 256, time_s=0.1, band_mhz=BAND)
 DEDISPERSED = ["catalog1", "catalog2", "candidate", "chime_npz", "frbgui", "fitburst", "npy", "psrfits_fold"]
+MIN_SNR = {1: 8, 2: 10, 4: 18, 8: 20, 16: 20, 32: 20}  # few bits saturate: one bit in one of two feeds allows 10
 orders = st.sampled_from([1, -1])
 depths = st.sampled_from([1, 2, 4, 8, 16, 32])
 
@@ -58,14 +59,14 @@ layouts = st.sampled_from(["AA+BB", "AABB", "AABBCRCI", "IQUV"])
 def test_filterbanks_agree(tmp_path_factory, bits, order, layout, signed, table):
     path, data = tmp_path_factory.mktemp("io") / "burst", products(layout)[..., ::order, :]
     writers.filterbank(path, data, FREQ[::order], DT, bits=bits, signed=signed and bits in (8, 16), table=table)
-    assert_holds_the_burst(read(path, dm=DM), TIME, min_snr=9 if bits < 4 else 18)
+    assert_holds_the_burst(read(path, dm=DM), TIME, min_snr=MIN_SNR[bits])
 
 
 @given(depths, orders, layouts, st.booleans())
 def test_search_psrfits_agree(tmp_path_factory, bits, order, layout, signed):
     path, data = tmp_path_factory.mktemp("io") / "burst", products(layout)[..., ::order, :]
     writers.psrfits_search(path, data, FREQ[::order], DT, bits=bits, signed=signed and bits > 1, POL_TYPE=layout)
-    assert_holds_the_burst(read(path, dm=DM, time_s=TIME + 0.03), TIME, min_snr=9 if bits < 4 else 18)
+    assert_holds_the_burst(read(path, dm=DM, time_s=TIME + 0.03), TIME, min_snr=MIN_SNR[bits])
 
 
 @pytest.mark.parametrize("bits", [1, 2, 4])

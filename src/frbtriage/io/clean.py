@@ -6,6 +6,7 @@ import numpy as np
 
 _IMPULSE_SIGMA = 4.5
 _N_BANDS = 16
+_N_PROBED = 256  # channels enough to see what the whole band does
 _RUNNING = 128
 
 
@@ -52,8 +53,9 @@ def running_median(series: np.ndarray, length: int) -> np.ndarray:
 
 def mask_impulses(block: np.ndarray) -> None:
     """Mask the spectra in which most of the band jumps at once, which a well-dispersed burst cannot cause."""
-    probe = block[:, :: -(-block.shape[1] // 512)].copy()
-    probe = probe[:, standardise(probe)]
+    probe = block[:, :: -(-block.shape[1] // _N_PROBED)].copy()
+    live = standardise(probe)
+    probe = probe if live.all() else probe[:, live]
     if probe.shape[1] < _N_BANDS // 2 or len(block) < 32:
         return
     common = _common(probe)
@@ -67,9 +69,9 @@ def mask_impulses(block: np.ndarray) -> None:
 
 def _common(levelled: np.ndarray) -> np.ndarray:
     """What most of the band does at each time: the median of its sub-bands' means."""
-    edges = np.unique(np.arange(_N_BANDS + 1) * levelled.shape[1] // _N_BANDS)
-    means = np.add.reduceat(levelled, edges[:-1], axis=1) / np.diff(edges).astype(np.float32)
-    return np.sort(means, axis=1)[:, means.shape[1] // 2]
+    n_channels, n_bands = levelled.shape[1], min(levelled.shape[1], _N_BANDS)
+    members = np.eye(n_bands, dtype=np.float32)[np.arange(n_channels) * n_bands // n_channels]
+    return np.sort(levelled @ (members / members.sum(axis=0)), axis=1)[:, n_bands // 2]
 
 
 def without_common_changes(blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
@@ -82,7 +84,7 @@ def without_common_changes(blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]
         mask_impulses(block)
         if probed.size < _N_BANDS // 2 and len(whole := block[np.isfinite(block).any(axis=1)][:256]) >= 32:
             mean, noise = whole.mean(axis=0), np.nan_to_num(np.abs(np.diff(whole, axis=0)).mean(axis=0), posinf=0)
-            probed = np.flatnonzero(noise)[:: -(-len(noise) // 512)]
+            probed = np.flatnonzero(noise)[:: -(-len(noise) // _N_PROBED)]
         if probed.size >= _N_BANDS // 2 and len(block) >= 8:
             common = _common((block[:, probed] - mean[probed]) / noise[probed])
             if (known := np.flatnonzero(np.isfinite(common))).size:

@@ -89,7 +89,7 @@ class _Search:
         raw = self.raw[:, self.filled : self.filled + len(block)]
         for member in range(self.per_cell):  # one channel of every cell at a time
             rows = channels[member :: self.per_cell]
-            rows = rows * scale[: len(rows)]
+            rows *= scale[: len(rows)]
             windows[np.arange(len(rows)), self.filled - self.shifts[member :: self.per_cell]] += rows
             raw[: len(rows)] += rows
         self.filled += len(block)
@@ -164,7 +164,8 @@ def _wander(sides: list[np.ndarray], width: int) -> float:
 
 def _levelled(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The cells less their running median, and weights that turn down those with lasting interference."""
-    level, weight = cells - running_median(cells, _BASELINE), cells.any(axis=1).astype(np.float32)
+    level = cells - running_median(cells, _BASELINE)
+    weight = np.asarray(cells.any(axis=1), np.float32)
     level *= cells != 0
     if cells.shape[1] >= 2 * _BASELINE:
         means = np.sort(means_of_eight(level), axis=1)

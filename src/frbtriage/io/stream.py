@@ -103,7 +103,7 @@ def read_values(file: BufferedReader, offset: int, dtype: np.dtype | str, count:
     """The `count` values at byte `offset`. A mapped file would be quicker, but would count towards memory use."""
     values = np.empty(count, dtype)
     file.seek(offset)
-    if file.readinto(values) < values.nbytes:
+    if file.readinto(values.view("u1").data) < values.nbytes:
         raise InputError("truncated: the file ends before its data do")
     return values
 
