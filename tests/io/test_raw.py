@@ -67,7 +67,8 @@ def test_a_burst_outside_the_window_is_not_returned(tmp_path, options):
 
 
 def test_a_file_without_a_burst_gives_noise(tmp_path):
-    assert peak(read(writers.filterbank(tmp_path / "a", scene(2, snr=0), FREQ, DT), dm=DM)).snr < 6
+    waterfall = read(writers.filterbank(tmp_path / "a", scene(2, snr=0), FREQ, DT), dm=DM)
+    assert peak(waterfall).snr < 6 and waterfall.flags == ("no_burst_found",)
 
 
 def test_what_the_sweep_takes_out_of_the_file_is_masked(tmp_path):

@@ -9,7 +9,7 @@ from frbtriage.errors import InputError
 from frbtriage.io import search
 from frbtriage.io.clean import without_common_changes
 from frbtriage.io.options import Options
-from frbtriage.io.peak import BURST_SNR, Peak, peak
+from frbtriage.io.peak import BURST_SNR, Peak, brightness, peak
 from frbtriage.io.stream import Stream, by_channel
 from frbtriage.waterfall import MIN_SAMPLES, Waterfall
 
@@ -39,19 +39,22 @@ def burst(stream: Stream, options: Options) -> Waterfall:
 
     tolerance = TIME_TOLERANCE_S / stream.dt_s
     found = search.brightest(stream, options.dm, None if given is None else (given - tolerance, given + tolerance))
-    if found is None or found.snr < BURST_SNR:
-        quiet = max(stream.n_samples - sweep.max(), stream.n_samples / 10) / 2
-        found = Peak(quiet if given is None else given, 1, 0)
+    if found is None and given is None:
+        # What the search turned down as interference must not come back as the burst: take a quiet stretch.
+        span = max(stream.n_samples - sweep.max(), stream.n_samples / 10)
+        stretches = (_cut_out(stream, options.dm, Peak(share * span, 1, 0), most=128) for share in (0.2, 0.4, 0.6, 0.8))
+        return replace(min(stretches, key=brightness), flags=("no_burst_found",))
+    found = found or Peak(given or 0, 1, 0)
     waterfall = _cut_out(stream, options.dm, found)
     if covered(found.centre) < 0.9:
         waterfall = replace(waterfall, flags=("sweep_outside_file",))
     return without_others(waterfall, found.centre * stream.dt_s, (tolerance + found.width) * stream.dt_s)
 
 
-def _cut_out(stream: Stream, dm: float, found: Peak) -> Waterfall:
-    """Dedisperse the stretch around a burst, binned in time only where it is too wide to fit."""
+def _cut_out(stream: Stream, dm: float, found: Peak, most: int = 2048) -> Waterfall:
+    """Dedisperse at `most` so many samples either side of a burst, binned in time only where it is too wide to fit."""
     n_channels = len(stream.freq_mhz)
-    most = int(np.clip(2**24 // n_channels, 128, 2048))
+    most = int(np.clip(2**24 // n_channels, 128, most))
     factor = -(-_HALF_WINDOW_WIDTHS * found.width // most)
     half = int(np.clip(max(_HALF_WINDOW_S / stream.dt_s, _HALF_WINDOW_WIDTHS * found.width) / factor, 128, most))
     shifts = np.rint(stream.sweep(dm) / factor).astype(int)

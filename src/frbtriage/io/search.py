@@ -11,7 +11,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from frbtriage.io.clean import mask_impulses, means_of_eight, running_median, standardise
-from frbtriage.io.peak import Peak
+from frbtriage.io.peak import BURST_SNR, Peak
 from frbtriage.io.stream import Stream, binned, by_channel, rebatched
 from frbtriage.prepare.find import Box, brightest_box, sub_band_series
 
@@ -24,6 +24,7 @@ _BASELINE = 128  # samples over which the baseline is taken to be level
 _CHUNK = 32 * _BASELINE
 _TRIES = 40  # false alarms that one chunk may raise
 _NOISE_SNR = 5.0
+_BLIND_SNR = 7.0  # a whole file holds so many trials that noise alone passes 6
 
 
 def brightest(stream: Stream, dm: float, between: tuple[float, float] | None = None) -> Peak | None:
@@ -44,9 +45,14 @@ def brightest(stream: Stream, dm: float, between: tuple[float, float] | None = N
         blocks, factor = rebatched(blocks, stream.block_samples), factor * _COARSER
     for _ in blocks:
         pass
-    # Baselines wander, most of all slowly, so a very wide burst must be brighter to win.
     bests = [search.best for search in searches if search.best]
-    return max(bests, key=lambda best: best.snr / (1 + best.width * stream.dt_s / _WIDEST_S), default=None)
+
+    def merit(found: Peak) -> float:
+        """Baselines wander, most of all slowly, so a very wide burst must be brighter to count."""
+        return found.snr / (1 + found.width * stream.dt_s / _WIDEST_S)
+
+    bests = [best for best in bests if (best.snr >= BURST_SNR if between else merit(best) >= _BLIND_SNR)]
+    return max(bests, key=merit, default=None)
 
 
 class _Search:
