@@ -108,6 +108,12 @@ def _dip_after(rng: np.random.Generator) -> _Shape:
     return _Shape([(0, width, 1, *spectrum), (width * rng.uniform(2.5, 6), width, -rng.uniform(0.4, 0.8), *spectrum)])
 
 
+def _rising_chirp(rng: np.random.Generator) -> _Shape:
+    rise = rng.uniform(0.3, 0.7)
+    places = rng.uniform(0.1, 0.9 - rise) + np.linspace(0, rise, 40)
+    return _track(places, log_uniform(rng, 10, 80), rng.uniform(0.04, 0.12))
+
+
 def _crossing(rng: np.random.Generator) -> _Shape:
     places, length, sigma = np.linspace(0.1, 0.9, 30), log_uniform(rng, 15, 70), rng.uniform(0.04, 0.08)
     return _Shape(_track(places, length, sigma).rows + _track(places[::-1], length, sigma).rows)
@@ -157,6 +163,7 @@ _DRAWS: dict[str, Callable[[np.random.Generator], _Shape]] = {
     "shot forest": _shot_forest,
     "scattered patches": _scattered_patches,
     "dip after": _dip_after,
+    "rising chirp": _rising_chirp,
     "crossing": _crossing,
     "arch": _arch,
     "sideways arch": _sideways_arch,
@@ -166,7 +173,7 @@ _DRAWS: dict[str, Callable[[np.random.Generator], _Shape]] = {
     "stacked bands": _stacked_bands,
 }
 KINDS = tuple(_DRAWS)
-HELD_OUT = KINDS[10:]  # not looked at while the anomaly score was designed; keep it so
+HELD_OUT = KINDS[KINDS.index("crossing") :]  # not looked at while the anomaly score was designed; keep it so
 
 
 def _assembled(shape: _Shape, telescope: Telescope, unit_s: float) -> Burst:

@@ -99,22 +99,31 @@ def _pair_signs(parts: _Parts) -> dict[str, float]:
     }
 
 
+def _climb(parts: _Parts, measurement: Measurement, unit_s: float) -> float:
+    """How long and how neatly the burst climbs in frequency at the waterfall's own DM."""
+    freq_mhz, weight = measurement.sub_band_mhz, parts.power / parts.power.sum()
+    time = parts.arrival[:, None] + delay_s(measurement.burst.dm_error, freq_mhz, measurement.burst.ref_freq_mhz)
+    place = np.log(freq_mhz) / np.log(measurement.band_mhz[1] / measurement.band_mhz[0])
+    time, place = time - (weight * time).sum(), place - (weight * place).sum()
+    breadth = np.sqrt((weight * place**2).sum()) + 1e-3
+    lag = max((weight * time * place).sum() / breadth, 0)
+    neatness = lag**2 / (weight * (time**2 + parts.blurred[:, None] ** 2 / 2)).sum()
+    # Across the whole band, too high a DM is by far the likelier cause.
+    return float(np.arcsinh(lag * neatness / unit_s * np.clip(2.5 - 9 * breadth, 0.2, 1)))
+
+
 def parameter_signs(prepared: Prepared, measurement: Measurement) -> dict[str, float]:
     parts, burst = _parts(prepared, measurement), measurement.burst
-    main, count = int(parts.snr.argmax()), len(parts.snr)
+    count = len(parts.snr)
     share = parts.snr**2 / (parts.snr @ parts.snr)
     unit_s = max(prepared.dt_s, 1e-3)  # a burst is long only if it is so both in samples and in milliseconds
-    lit_mhz = parts.freq_mhz[main] * (measurement.band_mhz[1] / measurement.band_mhz[0]) ** (
-        parts.spread[main] * np.array([-2, 2])
-    )
-    sweep = float(delay_s(burst.dm_error, *lit_mhz)) / parts.blurred[main]
     signs = _pair_signs(parts) if count > 1 else {"tiling": 0.0}
     signs["tiling"] = (signs["tiling"] + 0.8 * measurement.n_merged) * ("saturated" not in measurement.flags)
     signs |= {
         "width": float(share @ np.log(parts.blurred / unit_s)),
         "components": count - 1 + float(np.exp(-share @ np.log(share + 1e-12))) / count,
         "narrowness": float(-share @ np.log(parts.spread)),
-        "early_low_end": float(np.arcsinh(max(-sweep, 0))),
+        "climb": _climb(parts, measurement, unit_s),
         "scattering_law": abs(burst.scattering_index + 4) * (burst.scattering_s > 0),
     }
     if count >= 4:

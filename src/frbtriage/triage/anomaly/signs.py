@@ -18,6 +18,7 @@ class Sign(NamedTuple):
     absent: float = 0.0
 
 
+# A change to a sign or a weight outdates every stored reference: raise its format version, and rebuild the shipped one.
 SIGNS = {
     "residual": Sign("structure that the burst model cannot fit", 1.6),
     "profile_residual": Sign("a profile that the burst model cannot fit", 1),
@@ -29,9 +30,9 @@ SIGNS = {
     "periodicity": Sign("a periodic profile", 0.7),
     "regularity": Sign("evenly spaced components", 0.5),
     "components": Sign("unusually many components", 0.7),
-    "echo": Sign("a component that copies an earlier one, like an echo", 5.5),
-    "upward_drift": Sign("drift upward in frequency", 1.6),
-    "early_low_end": Sign("low frequencies that arrive early", 0.3),
+    "echo": Sign("a component that copies an earlier one, like an echo", 7),
+    "upward_drift": Sign("drift upward in frequency", 1.3),
+    "climb": Sign("a slow climb in frequency", 1.5),
     "unlike_widths": Sign("components of very unlike widths", 0.5),
     "unlike_bands": Sign("components of very unlike bandwidths", 0.3),
     "zigzag": Sign("components that jump up and down in frequency", 0.5),
