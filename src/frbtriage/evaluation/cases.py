@@ -60,7 +60,7 @@ def file_cases(sources: Iterable[Source], labels: Mapping[str, str], table: Path
         Case(f"{source.path} {source.name or ''}".strip(), FILES, partial(_read, source, labels))
         if source.index is None
         else Case(
-            f"{source.path} {source.index}",
+            f"{source.path} {burst_name(source.index)}",
             SIMULATIONS,
             partial(_simulated, partial(read_simulation, source.path, source.index)),
         )

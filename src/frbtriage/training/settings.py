@@ -31,7 +31,7 @@ class Settings:
 
     architecture: str = "default"
     recipe: Recipe = field(default_factory=lambda: Recipe("survey", types=SURVEY_MIX))
-    count: int = 480_000
+    count: int = 400_000
     epochs: int = 16
     batch_size: int = 128
     learning_rate: float = 3e-3
