@@ -28,7 +28,7 @@ def main(picture: Path) -> None:
 
     with tempfile.TemporaryDirectory() as folder, chromium() as browser:
         run_demo(Path(folder))
-        page = browser.new_page(viewport={"width": 1500, "height": 820}, offline=True)
+        page = browser.new_page(viewport={"width": 1500, "height": 900}, offline=True)
         page.goto((Path(folder) / REPORT).as_uri())
         drifting = page.locator("#ranking tr.V").first
         drifting.click()

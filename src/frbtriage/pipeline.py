@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -11,7 +11,8 @@ from frbtriage.columns import Row
 from frbtriage.errors import InputError, UsageError
 from frbtriage.io import read
 from frbtriage.morphology.classifier import Classifier, load_classifier
-from frbtriage.morphology.types import in_order
+from frbtriage.morphology.prediction import Prediction
+from frbtriage.morphology.types import TYPES, in_order
 from frbtriage.prepare import Prepared, prepare
 from frbtriage.result import Result
 from frbtriage.triage.anomaly.reference import Reference, network_digest
@@ -63,26 +64,29 @@ class Pipeline:
         classifier = self.classifier()
         prepared = prepare(waterfall)
         prediction = classifier.predict(waterfall, prepared, types=self.types)
+        findings = _Findings(flags=waterfall.flags + prepared.flags)
+        if self.fit and prediction.type == "none":
+            prediction = findings.overrule_none(prepared, prediction, waterfall.dm)
+        elif self.fit:
+            findings.fit(prepared, waterfall.dm)
+
         values: Row = prediction.columns() | {
             "file": file,
             "name": waterfall.name,
             "status": "ok",
-            "message": "",
-            "flags": waterfall.flags + prepared.flags,
             "type": prediction.type,
             "snr": float(prepared.snr),
+            "time_s": None if prediction.type == "none" else _time_s(prepared),
             "model": model_name(classifier),
             "embedding": prediction.embedding.astype(float).round(2).tolist(),
         }
-        measurement, phrase = None, ""
-        if prediction.type != "none":
-            values["time_s"] = _time_s(prepared)
-            if self.fit:
-                measurement = _measure(prepared, waterfall.dm, values)
-                oddness = Reference.load(self.model).score(prepared, prediction.embedding, measurement)
-                values["anomaly"], phrase = oddness.anomaly, oddness.phrase
+        values |= findings.columns(prepared)
+        phrase = ""
+        if self.fit and prediction.type != "none":
+            oddness = Reference.load(self.model).score(prepared, prediction.embedding, findings.measurement)
+            values["anomaly"], phrase = oddness.anomaly, oddness.phrase
         values["priority"], values["reason"] = prioritise(values, self.weights, oddness=phrase)
-        return Result(prepared, prediction, measurement, self.fit, values)
+        return Result(prepared, prediction, findings.measurement, self.fit, values)
 
 
 def classify(
@@ -128,15 +132,39 @@ def _time_s(prepared: Prepared) -> float:
     return float(prepared.start_s + sample * prepared.dt_s)
 
 
-def _measure(prepared: Prepared, dm: float | None, values: Row) -> measure.Measurement | None:
-    """Fit the burst, and add to `values` what follows from the fit or from its failure."""
-    try:
-        measurement = measure.measure(prepared, dm=dm)
-    except Exception as error:  # whatever went wrong in the fit, the type stands
-        cause = error if isinstance(error, measure.FitError) else repr(error)
-        values.update(flags=(*values["flags"], "fit_failed"), message=f"the fit failed: {cause}")
-        return None
-    values.update(measurement.columns(), components=list(measurement.components))
-    values["flags"] += measurement.flags
-    values["p_repeater"], values["message"] = measure.repeater_chance(measurement, prepared)
-    return measurement
+@dataclass
+class _Findings:
+    """What the fit has to say about one burst, if it is run."""
+
+    flags: tuple[str, ...]
+    message: str = ""
+    measurement: measure.Measurement | None = None
+
+    def fit(self, prepared: Prepared, dm: float | None) -> None:
+        try:
+            self.measurement = measure.measure(prepared, dm=dm)
+        except Exception as error:  # whatever went wrong in the fit, the type stands
+            self.flags += ("fit_failed",)
+            self.message = f"the fit failed: {error if isinstance(error, measure.FitError) else repr(error)}"
+
+    def overrule_none(self, prepared: Prepared, prediction: Prediction, dm: float | None) -> Prediction:
+        """The network takes the oddest bursts for interference. Where the fit knows better, rule `none` out."""
+        from frbtriage.triage.anomaly.overlooked import overlooked_burst  # loads SciPy
+
+        self.measurement = overlooked_burst(prepared, prediction.columns()["p_none"], dm=dm)
+        if self.measurement is None:
+            return prediction
+        self.flags += ("overruled_none",)
+        chances = prediction.probabilities * [name != "none" for name in TYPES]
+        return replace(prediction, probabilities=chances / chances.sum())
+
+    def columns(self, prepared: Prepared) -> Row:
+        if self.measurement is None:
+            return {"flags": self.flags, "message": self.message}
+        p_repeater, message = measure.repeater_chance(self.measurement, prepared)
+        return self.measurement.columns() | {
+            "flags": self.flags + self.measurement.flags,
+            "message": message,
+            "components": list(self.measurement.components),
+            "p_repeater": p_repeater,
+        }
