@@ -37,14 +37,14 @@ def corner(sample: Sample) -> Figure:
     labels = [("log " if name in _SKEWED else "") + _LABELS[name].replace(" (", "\n(") for name in FEATURES]
     figure, size = Figure(figsize=(14, 14)), len(FEATURES)
     grid = figure.add_gridspec(size, size, left=0.06, right=0.99, bottom=0.06, top=0.99, hspace=0.08, wspace=0.08)
-    for row, column in zip(*np.tril_indices(size), strict=True):
+    for row, column in np.transpose(np.tril_indices(size)).tolist():
         axes = figure.add_subplot(grid[row, column])
         for label, (_, colour) in enumerate(_CLASSES):
             across, up = values[column][sample.y == label], values[row][sample.y == label]
             if row == column:
                 axes.hist(
                     across,
-                    np.histogram_bin_edges(values[row], 20),
+                    np.histogram_bin_edges(values[row], 20).tolist(),
                     density=True,
                     color=colour,
                     alpha=0.55,
@@ -104,7 +104,7 @@ def boundary(sample: Sample, fitted: Fitted) -> Figure:
     )
     for label, (name, colour) in enumerate(_CLASSES):
         axes.plot(*points[sample.y == label].T, "o^"[label], color=colour, markersize=3.5, label=name)
-    axes.legend()
+    axes.legend(loc="upper left")
     return figure
 
 
