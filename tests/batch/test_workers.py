@@ -33,7 +33,7 @@ def test_workers_give_the_same_rows_and_a_file_that_kills_one_is_an_error_row(tm
 
 def test_a_dask_cluster_gives_the_local_rows_although_a_worker_is_killed(cli, tmp_path):
     distributed = pytest.importorskip("distributed")
-    fill(tmp_path / "in", 100)
+    fill(tmp_path / "in", 70)
     output, contact = tmp_path / "out.json", tmp_path / "scheduler.json"
     loopback = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
     with ExitStack() as stack:
@@ -44,13 +44,14 @@ def test_a_dask_cluster_gives_the_local_rows_although_a_worker_is_killed(cli, tm
         workers = [stack.enter_context(running(*worker, module="dask")) for _ in range(2)]
         client = stack.enter_context(distributed.Client(address, set_as_default=False))
         client.wait_for_workers(2, timeout=90)
+        addresses = {pid: address for address, pid in client.run(os.getpid).items()}
 
-        call = ("classify", "in", "--no-fit", "--scheduler", address, "-o", output)
+        call = ("classify", "in", "--scheduler", address, "-o", output)
         with running(*call, cwd=tmp_path) as command:
             wait_until(lambda: log_rows(tmp_path / "out.json.partial.jsonl"))
             workers[0].send_signal(signal.SIGSTOP)  # so that it dies with work in hand
             assert not output.exists()
-            wait_until(lambda: all(client.processing().values()))
+            wait_until(lambda: client.processing()[addresses[workers[0].pid]])
             workers[0].kill()
             assert command.wait(90) == 0
 
@@ -61,7 +62,7 @@ def test_a_dask_cluster_gives_the_local_rows_although_a_worker_is_killed(cli, tm
 
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path)
-        assert cli("classify", "in", "--no-fit", "--jobs", 1, "-o", "local.json").status == 0
+        assert cli("classify", "in", "--jobs", 1, "-o", "local.json").status == 0
     assert output.read_text() == (tmp_path / "local.json").read_text()
 
 

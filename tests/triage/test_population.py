@@ -105,5 +105,5 @@ def test_another_models_results_need_that_model_or_its_answers(cli, tmp_path):
     assert (refused.status, "--model" in refused.err, (tmp_path / "out").exists()) == (2, True, False)
     run = cli(*call, "--confusion", tmp_path / "answers.csv")
     assert float(csv_rows(run.out)[0]["fraction"]) == pytest.approx(2 / 3, abs=0.04)
-    assert "Type III has no trials" in run.err
+    assert "for want of trials: III, IV, V, VI" in run.err
     assert "No map" in run.err

@@ -1,5 +1,6 @@
 """The files of a population study."""
 
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -24,12 +25,12 @@ def write_population(folder: Path, sample: Sample, trials: Trials) -> tuple[pd.D
     plots.fractions_figure(fractions, trials.origin).savefig(folder / "fractions.png", dpi=_DPI)
     matrix = pd.DataFrame(confusion.round(2), columns=[f"called_{name}" for name in sample.types])
     write_table(matrix.assign(true_type=sample.types)[["true_type", *matrix]], folder / "confusion.csv")
-    remarks = [
-        f"Type {name} has {'few' if total else 'no'} trials in the confusion matrix"
-        + (", so its correction is rough" if total else ", and is taken to be always recognised")
-        for name, total in zip(sample.types, confusion.sum(axis=1), strict=True)
-        if total < _FEWEST_TRIALS
-    ]
+    totals = confusion.sum(axis=1)
+    doubts = {
+        "Taken to be always recognised, for want of trials": totals == 0,
+        "Corrected only roughly, from few trials": (totals > 0) & (totals < _FEWEST_TRIALS),
+    }
+    remarks = [f"{doubt}: {', '.join(compress(sample.types, which))}" for doubt, which in doubts.items() if which.any()]
     return fractions, remarks + _write_parameters(folder, sample) + _write_map(folder, sample)
 
 
