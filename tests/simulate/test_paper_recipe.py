@@ -6,6 +6,7 @@ from scipy import stats
 
 from frbtriage.burst import Burst, Component
 from frbtriage.simulate import Recipe
+from frbtriage.simulate.draws import white_noise
 from frbtriage.simulate.paper import FREQ_MHZ, FWHM_PER_SIGMA, is_resolved
 
 
@@ -82,3 +83,11 @@ def test_blended_pairs_are_rejected():
 
     assert is_resolved(pair(20, 2), snr=15)
     assert not is_resolved(pair(8, 5), snr=100)
+
+
+def test_the_noise_is_white_and_gaussian():
+    noise = white_noise(np.random.default_rng(0), 256, 256)
+    assert stats.kstest(noise.ravel(), stats.norm.cdf)[1] > 0.01
+    for other in (np.roll(noise, 1, axis=0), np.roll(noise, 1, axis=1), np.roll(noise, 128, axis=0)):
+        assert abs(np.mean(noise * other)) < 0.02
+        assert np.mean(noise**2 * other**2) == pytest.approx(1, abs=0.05)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import accumulate
 
 import numpy as np
 
@@ -58,28 +59,31 @@ def _noise_excess(series: np.ndarray) -> np.ndarray:
 def brightest_box(series: np.ndarray, n_channels: int) -> Box:
     """Search `sub_band_series` with boxcars of 1, 2, 3, 4, 6, 8, 12 ... samples, up to half the window."""
     _, limits, favour = _sub_bands(n_channels)
-    best_score, best = -np.inf, Box(slice(0, n_channels), 0, 1, 0.0)
-    step, excess = 1, np.ones(len(series), np.float32)
+    trials: list[tuple[np.ndarray, int, int]] = []  # the sums of so many steps of so many samples
+    step, excess, excesses = 1, np.ones(len(series), np.float32), []
     while series.shape[1] >= 4:
         if series.shape[1] >= 16:
             excess = np.maximum(excess, _noise_excess(series))
         pairs = series[:, :-1] + series[:, 1:]
-        trials = [(1, series)] if step == 1 else []
-        trials += [(2, pairs)] + ([(3, pairs[:, :-1] + series[:, 2:])] if series.shape[1] >= 6 else [])
-        for length, sums in trials:
-            snr = sums.max(axis=1) / (excess * length**0.5)
-            band = int((snr * favour).argmax())
-            if snr[band] * favour[band] > best_score:
-                best_score = snr[band] * favour[band]
-                best = Box(
-                    slice(*limits[band].tolist()), int(sums[band].argmax()) * step, length * step, float(snr[band])
-                )
-        series, step = _halved(series), 2 * step
-    return best
+        trials += [(series, 1, step), (pairs, 2, step)] if step == 1 else [(pairs, 2, step)]
+        if series.shape[1] >= 6:
+            trials.append((pairs[:, :-1] + series[:, 2:], 3, step))
+        excesses += [excess] * (len(trials) - len(excesses))
+        series, step = pairs[:, ::2] * np.float32(0.5**0.5), 2 * step
+    if not trials:
+        return Box(slice(0, n_channels), 0, 1, 0.0)
+
+    sums, lengths, steps = zip(*trials, strict=True)
+    starts = list(accumulate((one.shape[1] for one in sums[:-1]), initial=0))
+    peaks = np.maximum.reduceat(np.concatenate(sums, axis=1), starts, axis=1).T
+    snr = peaks / (np.array(excesses) * np.sqrt(lengths, dtype=np.float32)[:, None])
+    trial, band = divmod(int((snr * favour).argmax()), len(favour))
+    start, width = int(sums[trial][band].argmax()) * steps[trial], lengths[trial] * steps[trial]
+    return Box(slice(*limits[band].tolist()), start, width, float(snr[trial, band]))
 
 
-def on_pulse(series: np.ndarray, box: Box, n_channels: int) -> tuple[np.ndarray, slice]:
-    """Every sample that holds emission, and the stretch that belongs to the burst in `box`.
+def on_pulse(series: np.ndarray, box: Box, n_channels: int) -> np.ndarray:
+    """Which samples hold emission, that in `box` included.
 
     Emission is claimed from narrow to wide, so that a wide boxcar counts only what the narrow ones left over.
     """
@@ -96,12 +100,14 @@ def on_pulse(series: np.ndarray, box: Box, n_channels: int) -> tuple[np.ndarray,
         lit[:-1] |= pairs
         on[: len(lit) * step] |= np.repeat(lit, step)
         rest, step = _halved(rest * ~lit), 2 * step
-    return on, _joined(series, on, box)
+    return on
 
 
-def _joined(series: np.ndarray, on: np.ndarray, box: Box) -> slice:
+def extent(series: np.ndarray, on: np.ndarray, box: Box) -> slice:
     """The run of emission around `box`, with the runs that are near or bright enough to be its other components."""
-    runs = np.flatnonzero(np.diff(on, prepend=False, append=False)).reshape(-1, 2).tolist()
+    padded = np.zeros(len(on) + 2, bool)
+    padded[1:-1] = on
+    runs = (padded[1:] != padded[:-1]).nonzero()[0].reshape(-1, 2).tolist()
     main = next(place for place, (_, stop) in enumerate(runs) if stop > box.start)
     start, stop = runs[main]
     unit = max(box.width / 4, 1)

@@ -8,7 +8,7 @@ from frbtriage.dispersion import delay_s
 from frbtriage.errors import InputError
 from frbtriage.prepare import refine
 from frbtriage.prepare.channels import Channels, bin_channels
-from frbtriage.prepare.find import Box, brightest_box, on_pulse, sub_band_series
+from frbtriage.prepare.find import Box, brightest_box, extent, on_pulse, sub_band_series
 from frbtriage.prepare.normalise import normalise, off_pulse_samples, rough_normalise
 from frbtriage.prepare.prepared import Prepared
 from frbtriage.prepare.resample import cut_window, regroup_channels, shift_channels
@@ -44,7 +44,8 @@ def _locate(channels: Channels, waterfall: Waterfall) -> Prepared:
     data, weight = rough_normalise(channels)
     series = sub_band_series(data, weight)
     box = brightest_box(series, n_channels)
-    emission, on = on_pulse(series, box, n_channels)
+    emission = on_pulse(series, box, n_channels)
+    on = extent(series, emission, box)
 
     # Baselines wander, so a long recording is cut to the burst's surroundings.
     reach = max(192, 4 * (on.stop - on.start))
@@ -59,7 +60,7 @@ def _locate(channels: Channels, waterfall: Waterfall) -> Prepared:
 
     series = sub_band_series(data, weight)
     box = brightest_box(series, n_channels)
-    _, on = on_pulse(series, box, n_channels)
+    on = extent(series, on_pulse(series, box, n_channels), box)
     return Prepared(
         data=data,
         valid=channels.valid & (weight > 0)[:, None],

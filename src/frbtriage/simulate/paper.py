@@ -9,6 +9,7 @@ import numpy as np
 
 from frbtriage.burst import Burst, Component, Sidelobe, pulse
 from frbtriage.morphology.types import MULTI_COMPONENT
+from frbtriage.simulate.draws import white_noise
 from frbtriage.simulate.simulation import Simulation, certainly, transformed
 from frbtriage.simulate.sky import draw_spectrum
 from frbtriage.waterfall import Waterfall
@@ -111,6 +112,6 @@ def draw_paper(rng: np.random.Generator, type_name: str, snr: float) -> Simulati
     data = burst.render(FREQ_MHZ, DT_S, SIZE)
     gain = t90_gain(data.mean(axis=0), snr)
     data *= gain
-    data += rng.standard_normal((SIZE, SIZE), np.float32)
+    data += white_noise(rng, SIZE, SIZE)
     waterfall = Waterfall(data, FREQ_MHZ, DT_S)
     return Simulation(waterfall, transformed(burst, gain=gain), snr, certainly(type_name), float(type_name == "III"))

@@ -14,16 +14,18 @@ import numpy as np
 from frbtriage import __version__
 from frbtriage.burst import Burst, Component, Sidelobe
 from frbtriage.errors import InputError
+from frbtriage.io.datasets import intensity
 from frbtriage.output import whole_file
 from frbtriage.parallel import ordered_map
 from frbtriage.progress import track
 from frbtriage.simulate.recipe import Recipe, burst_name
 from frbtriage.simulate.simulation import Simulation
-from frbtriage.waterfall import Waterfall, check_shape
+from frbtriage.waterfall import Waterfall
 
 FORMAT = "frbtriage simulations"
 FORMAT_VERSION = 1
 MAX_COUNT = 10_000_000
+_MAX_COMPONENTS = 1000
 _BATCH = 64
 _BURST_FIELDS = [field.name for field in fields(Burst) if field.name not in ("components", "sidelobe")]
 _SIDELOBE_FIELDS = [f"sidelobe_{field.name}" for field in fields(Sidelobe)]
@@ -108,11 +110,11 @@ def read_waterfall(path: Path, number: int) -> Waterfall:
 def read_simulation(path: Path, number: int) -> Simulation:
     """One burst of a set, as it was drawn."""
     with _opened(path) as file:
-        row, data = file["bursts"][number], file["waterfalls"][str(number)]
-        check_shape(*data.shape)
+        row, data = file["bursts"][number], intensity(file, f"waterfalls/{number}")
         freq_mhz = np.linspace(row["first_freq_mhz"], row["last_freq_mhz"], len(data))
-        waterfall = Waterfall(data[()], freq_mhz, row["dt_s"], name=burst_name(number))
-        parts = file["components"][row["first_component"] : row["first_component"] + row["n_components"]]
+        waterfall = Waterfall(data, freq_mhz, row["dt_s"], name=burst_name(number))
+        first = row["first_component"]
+        parts = file["components"][first : first + min(row["n_components"], _MAX_COMPONENTS)]
     burst = None
     if len(parts):
         settings: dict[str, Any] = {name: float(row[name]) for name in _BURST_FIELDS}
