@@ -13,7 +13,7 @@ from scipy.special import logit
 from scipy.stats import beta, rankdata
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import average_precision_score, roc_auc_score
+from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -30,8 +30,9 @@ def figures(y, scores):
     """ROC AUC, average precision and repeaters among the top 50, each averaged over the rows of `scores`."""
     n = y.sum()
     auc = (rankdata(scores, axis=1)[:, y].sum(axis=1) - n * (n + 1) / 2) / n / (~y).sum()
-    precision = [average_precision_score(y, row) for row in scores]
-    return np.mean([auc, precision, y[np.argsort(-scores, axis=1)[:, :50]].sum(axis=1)], axis=1)
+    ranked = y[np.argsort(-scores, axis=1)]
+    precision = (ranked * ranked.cumsum(axis=1) / np.arange(1, len(y) + 1)).sum(axis=1) / n
+    return np.mean([auc, precision, ranked[:, :50].sum(axis=1)], axis=1)
 
 
 def report(title, y, scores_by_name, baseline=None):

@@ -41,6 +41,11 @@ def assert_clean(table):
     [
         CLEAN,
         CLEAN.rstrip(),
+        CLEAN + "Total,1495.534,0.5,\n",
+        CLEAN.replace("1020.25", '"1,020.25"'),
+        "file;dm;width_ms\n007;475,284;<0,5\nb.fil;1.020,25;\n",
+        "file,dm,width\n,pc/cm3,us\n007,475.284,<500\nb.fil,1020.25,\n",
+        "file,dm,width\n[],[pc/cm3],(us)\n007,475.284,<500\nb.fil,1020.25,\n",
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
         CLEAN.replace(",", "\t"),
@@ -118,7 +123,7 @@ def test_faults_are_named(read, text, name, message):
 def test_rows_keep_their_lines_and_commented_rows_are_counted(read):
     table = read("file,dm\n\na,1\n#b,2\n# remark\nc,3\n")
     assert where(table, 1).endswith("table.csv, line 6")
-    assert table.attrs["notes"] == ["rows left out for starting with #: 1, the first on line 4"]
+    assert table.attrs["notes"] == ["rows left out for starting with # or Total: 1, the first on line 4"]
 
 
 def test_letter_case_parts_columns_only_where_it_must(read):
@@ -154,7 +159,9 @@ def test_a_cell_is_the_number_it_shows_or_is_refused(cell, decimal):
         number = parse_number(cell, decimal)
     except ValueError:
         return
-    assert math.isnan(number) or (number == float(cell.replace(",", ".")) and cell.isascii() and "_" not in cell)
+    assert math.isnan(number) or (cell.isascii() and "_" not in cell)
+    if not math.isnan(number) and sum(map(cell.strip().count, "., ")) < 2:
+        assert number == float(cell.replace(",", "."))
 
 
 @pytest.mark.parametrize("as_rows", [list, pd.DataFrame])

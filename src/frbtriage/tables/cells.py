@@ -17,6 +17,7 @@ MISSING = frozenset({"", "nan", "na", "n/a", "#n/a", "null", "none", "-", "--", 
 MISSING_NUMBER = -9999  # as CHIME/FRB writes it
 _FLAGS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.ASCII)
+_SURELY_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,\s])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -46,9 +47,11 @@ def parse_number(cell: str, decimal: str = ".") -> float:
     text = cell.strip().lower().replace("\N{MINUS SIGN}", "-")
     if text in MISSING:
         return math.nan
+    if grouped := _SURELY_THOUSANDS.fullmatch(text):
+        text = text.replace(grouped[1], "")
     if not _NUMBER.fullmatch(text):
         raise ValueError("expected a plain number such as 1234.5, or an empty cell")
-    if decimal not in text and _MAYBE_THOUSANDS.fullmatch(text):
+    if not grouped and decimal not in text and _MAYBE_THOUSANDS.fullmatch(text):
         raise ValueError("that could be a fraction or thousands; write decimal points, and no thousands separators")
     number = float(text.replace(",", "."))
     if math.isinf(number):

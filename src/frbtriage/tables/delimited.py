@@ -18,6 +18,8 @@ MAX_LINES_ABOVE_HEADER = 500
 MAX_LINE_CHARACTERS = 100_000
 _SEPARATORS = ",;\t| "
 _ROWS_AT_ONCE = 20_000
+_HAS_VALUE = re.compile(r"[<+-]?\.?\d|FRB")
+_TOTAL = re.compile(r"(Total|TOTAL)[,;\t]")
 _RULE = re.compile(r"[-=:+|,;\s]*")
 
 
@@ -79,10 +81,10 @@ def _rows(
     separator, width = layout.separator, len(layout.header)
     first_header = layout.header[0] or separator
     for number, line in lines:
-        usual = line[0].isalnum() and not line.startswith(first_header)
+        usual = line[0].isalnum() and not line.startswith((first_header, "Total", "TOTAL"))
         if usual and separator != " " and line.count(separator) == width - 1 and '"' not in line:
             yield number, line if line.endswith("\n") else line + "\n"
-        elif _is_comment(line):
+        elif _is_comment(line) or _TOTAL.match(line):
             if line.count(separator) >= width - 1:
                 commented.append(number)
         elif not _is_blank(line) and not ("--" in line and _RULE.fullmatch(line)):
@@ -102,13 +104,17 @@ def _unclosed_quote(path: Path, number: int) -> Iterator[str]:
     yield
 
 
-def _units_row(below: list[str], layout: _Layout) -> list[str] | None:
-    """VizieR puts the units, and then a rule of dashes, under the header."""
-    if len(below) < 2 or "--" not in below[1] or not _RULE.fullmatch(below[1]):
+def _units_row(below: list[str], layout: _Layout, matches: list[Match]) -> list[str] | None:
+    """The units, where they stand under the header: in brackets, beside empty text cells, or over VizieR's dashes."""
+    cells = [cell.strip() for cell in _split(iter(below), layout.separator)]
+    if len(cells) < len(layout.header) or any(_HAS_VALUE.match(cell) for cell in cells):
         return None
-    units = [cell.strip() for cell in _split(iter(below), layout.separator)]
-    is_data = any(cell[:1].isdigit() or cell.startswith("FRB") for cell in units)
-    return units if len(units) >= len(layout.header) and not is_data else None
+    texts = [cells[found.position].strip("-") for found in matches if found.column.kind == "text"]
+    ruled = len(below) > 1 and "--" in below[1] and _RULE.fullmatch(below[1])
+    bracketed = all(cell[:1] + cell[-1:] in ("", "()", "[]") for cell in cells)
+    if bracketed or ((ruled or texts) and not any(texts)):
+        return [cell.strip("()[]-") for cell in cells]
+    return None
 
 
 def _parse(rows: Sequence[tuple[int, str]], layout: _Layout, matches: list[Match], decimal: str) -> pd.DataFrame:
@@ -139,9 +145,9 @@ def _read(lines: Iterator[str], path: Path, columns: Sequence[Column]) -> RawTab
         raise InputError(f"{path}: is empty; expected a table with a header")
     matches = require(layout.header, columns, str(path))
     start = layout.line
-    if units := _units_row(top[start : start + 2], layout):
+    if units := _units_row(top[start : start + 2], layout, matches):
         matches = [replace(found, unit=units[found.position] or found.unit) for found in matches]
-        start += 2
+        start += 1
     commented: list[int] = []
     rows = _rows(enumerate(chain(top[start:], lines), start + 1), layout, path, commented)
     parts: list[pd.DataFrame] = []
@@ -153,7 +159,9 @@ def _read(lines: Iterator[str], path: Path, columns: Sequence[Column]) -> RawTab
             decimal = decimal_mark((row[at] for row in sample for at in numeric), layout.separator)
         parts.append(_parse(batch, layout, matches, "." if decimal == layout.separator else decimal))
     empty = pd.DataFrame(columns=[found.column.name for found in matches], index=pd.Index([], name="line"))
-    notes = [f"rows left out for starting with #: {len(commented)}, the first on line {n}" for n in commented[:1]]
+    notes = [
+        f"rows left out for starting with # or Total: {len(commented)}, the first on line {n}" for n in commented[:1]
+    ]
     return RawTable(str(path), pd.concat(parts or [empty]), matches, decimal, tuple(notes))
 
 
