@@ -7,6 +7,7 @@ from frbtriage.prepare import Prepared
 from frbtriage.prepare.resample import cut_window, regroup_channels
 
 _N_BANDS = 16
+_GAP_CELLS = 24
 _MAX_PIXELS = 256
 
 
@@ -70,6 +71,23 @@ def _smoothed(values: np.ndarray, weight: np.ndarray, length: int) -> np.ndarray
     return np.convolve(values * weight, window, "same") / (np.convolve(weight, window, "same") + 1e-9)
 
 
+def _spectral_gap(prepared: Prepared, model: np.ndarray) -> float:
+    """The share of the band that lies dark between two lit parts. Scintles and fringes leave only narrow gaps."""
+    profile = model.sum(axis=0)
+    profile -= profile.mean()
+    spectrum = prepared.data @ (profile / (np.linalg.norm(profile) + 1e-12))
+    count = min(_GAP_CELLS, len(spectrum))
+    cells, weight = regroup_channels(spectrum[:, None], prepared.weight, count)
+    cells = cells[:, 0]
+    level = np.maximum(cells - 3.5, 0) / np.maximum(weight, 0.5)
+    sides = np.minimum.outer(np.maximum.accumulate(level), np.maximum.accumulate(level[::-1])[::-1])[:-1, 1:]
+    # Entry (i, j) is for the cells after i, up to j.
+    found, power = (total[None, :-1] - total[:-1, None] for total in (np.cumsum(cells * weight), np.cumsum(weight**2)))
+    power = np.maximum(power, 1e-6)
+    darkness = np.clip(1.25 - 5 * (found + np.sqrt(power)) / power / (sides + 1e-6), 0, 1)
+    return float((darkness * power / count * np.minimum(4 * sides / (level.max() + 1e-6), 1)).max())
+
+
 def residual_signs(prepared: Prepared, measurement: Measurement) -> dict[str, float]:
     """Shares of the burst's power, so that brightness alone does not raise them."""
     model = measurement.model(prepared)
@@ -104,6 +122,7 @@ def residual_signs(prepared: Prepared, measurement: Measurement) -> dict[str, fl
         "profile_residual": profile / total,
         "dip": dip / total,
         "abrupt_end": 0 if saturated else _abrupt_end(*profiles),
+        "spectral_gap": _spectral_gap(prepared, model),
         "humps": max(humps, 0),
     }
 
