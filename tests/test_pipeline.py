@@ -64,6 +64,11 @@ def test_a_clean_bright_pulse_that_the_network_calls_none_is_still_a_burst(monke
     assert [name for name in ("width_ms", "p_repeater", "anomaly") if result[name] is None] == []
 
 
+def test_a_raw_file_whose_search_found_nothing_is_none():
+    result = frbtriage.classify(replace(BURST, flags=("no_burst_found",)))
+    assert (result.type, result.p_none, result.width_ms, result.flags) == ("none", 1, None, ("no_burst_found",))
+
+
 def test_without_the_fit_its_columns_are_left_out_and_the_burst_is_still_ranked():
     quick, whole = frbtriage.classify(BURST, fit=False), frbtriage.classify(BURST)
     assert not {"width_ms", "p_repeater", "anomaly", "components"} & set(quick.row())

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
+import numpy as np
+
 from frbtriage import measure
 from frbtriage.columns import Row
 from frbtriage.errors import InputError, UsageError
@@ -20,6 +22,7 @@ from frbtriage.triage.priority import Weights, prioritise
 from frbtriage.waterfall import Waterfall
 
 _DEFAULT_WEIGHTS = Weights()
+_IS_NONE = np.array(TYPES) == "none"
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,10 @@ class Pipeline:
         prepared = prepare(waterfall)
         prediction = classifier.predict(waterfall, prepared, types=self.types)
         findings = _Findings(flags=waterfall.flags + prepared.flags)
-        if self.fit and prediction.type == "none":
+        if "no_burst_found" in waterfall.flags and "none" in (self.types or TYPES):
+            # The search has passed over the whole file, and this is only a quiet stretch of it.
+            prediction = replace(prediction, probabilities=_IS_NONE.astype(float))
+        elif self.fit and prediction.type == "none":
             prediction = findings.overrule_none(prepared, prediction, waterfall.dm)
         elif self.fit:
             findings.fit(prepared, waterfall.dm)
@@ -155,7 +161,7 @@ class _Findings:
         if self.measurement is None:
             return prediction
         self.flags += ("overruled_none",)
-        chances = prediction.probabilities * [name != "none" for name in TYPES]
+        chances = prediction.probabilities * ~_IS_NONE
         return replace(prediction, probabilities=chances / chances.sum())
 
     def columns(self, prepared: Prepared) -> Row:
