@@ -1,5 +1,6 @@
 """The `frbtriage` command: gathers the subcommands and turns errors into messages and exit statuses."""
 
+import io
 import os
 import pkgutil
 import sys
@@ -36,6 +37,8 @@ def main(args: list[str] | None = None) -> None:
     """Run the command. The exit status is 0 on success, 1 when an input failed and 2 for a wrong call."""
     # The matrices here are small, and work is spread over processes: BLAS threads would only contend.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot spell is no failure
     try:
         app(args, prog_name="frbtriage")
     except (InputError, OSError) as error:

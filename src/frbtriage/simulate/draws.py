@@ -22,7 +22,7 @@ def pick(rng: np.random.Generator, items: Sequence[Item]) -> Item:
 
 
 def white_noise(rng: np.random.Generator, n_rows: int, length: int) -> np.ndarray:
-    """Unit Gaussian noise with an even number of rows, by Box and Muller: on whole arrays, thrice as fast as NumPy's."""
+    """Unit Gaussian noise with an even number of rows. Box and Muller's method is thrice as fast as NumPy's own."""
     radius, angle = noise = rng.random((2, n_rows // 2, length), np.float32)
     scale = np.sqrt(-2 * np.log(1 - radius))
     angle *= 2 * np.pi
