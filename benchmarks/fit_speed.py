@@ -9,12 +9,11 @@ import json
 import os
 import subprocess
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 from threadpoolctl import threadpool_limits
+from timing import cpu_s
 
 import frbtriage
 from frbtriage.burst import Burst, Component
@@ -32,15 +31,6 @@ CASES = [  # a name, the components, the S/N, the channels
     ("two components, S/N 50", (NARROW, Component(0.075, 2e-3, 0.8, 20, -50)), 50, 256),
     ("broadband, S/N 30", (BROAD,), 30, 16384),
 ]
-
-
-def cpu_s(work: Callable[[], object], repeats: int = 5) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
 
 
 def main(flits_python: Path) -> None:

@@ -7,6 +7,7 @@ Twins are easier than real data. A failed fit counts as the lowest chance.
 """
 
 import argparse
+from dataclasses import replace
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
@@ -39,7 +40,7 @@ def main(catalogue: str, n_one_offs: int | None, seed: int) -> None:
                 failed += 1
                 continue
             scores["twins"][place] = repeater_chance(measurement, prepared, model)[0]
-            measurement.values["dm"] = None
+            measurement = replace(measurement, values=measurement.values | {"dm": None})
             scores["twins, DM unknown"][place] = repeater_chance(measurement, prepared, model)[0]
 
     y = bursts.y[tested]

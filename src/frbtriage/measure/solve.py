@@ -87,6 +87,12 @@ class Fit:
         return matrix, shape @ self.pixels.data.ravel() + weighted @ (self.found - self.expected) - pull * stiffness
 
 
+def sample_by_sample(fit: Fit) -> Fit:
+    """The same model on pixels of one sample."""
+    bands = fit.pixels.bands
+    return Fit(Pixels(bands, np.arange(bands.n_samples + 1)), fit.params, fit.leeway)
+
+
 def pixels_for(bands: Bands, params: np.ndarray) -> Pixels:
     """The coarsest pixels that resolve every component where it is bright."""
     centre, sigma, tail = model.timing(bands, params)

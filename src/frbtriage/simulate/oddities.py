@@ -243,6 +243,7 @@ def draw_oddity(rng: np.random.Generator, kind: str, snr: float, telescope: Tele
     freq_mhz = telescope.freq_mhz(min(telescope.channels, 256))
     burst = _assembled(_DRAWS[kind](rng), telescope, telescope.dt_s)
     burst, n_samples = place_in_window(rng, burst, freq_mhz, telescope.dt_s)
+    n_samples += int(3 * burst.scattering_s / telescope.dt_s * (freq_mhz[-1] / freq_mhz[0]) ** burst.scattering_index)
     while True:
         drawn = observe_burst(rng, burst, snr, telescope, freq_mhz, n_samples)
         if kind != "lensed echo" or "rough_profile" not in drawn.effects:  # which would alter one image alone

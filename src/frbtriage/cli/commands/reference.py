@@ -33,7 +33,7 @@ def reference(
     polarisation: Polarisation = None,
 ) -> None:
     """Rebuild the ordinary bursts against which anomaly is scored. Use the folder with classify --model."""
-    from frbtriage.batch.results import is_own_output
+    from frbtriage.batch.results import input_files
     from frbtriage.io import Source, sources
     from frbtriage.triage.anomaly.build import write_reference
 
@@ -41,8 +41,9 @@ def reference(
     if paths:
         if count is not None:
             raise UsageError("--count is for simulations; leave it out when giving your own bursts")
-        found = sources(paths, dm=dm, time_s=time_s, band_mhz=band_mhz, dt_s=dt_s, polarisation=polarisation)
-        bursts = [source for source in found if source.path in paths or not is_own_output(source.path)]
+        bursts = sources(
+            input_files(paths), dm=dm, time_s=time_s, band_mhz=band_mhz, dt_s=dt_s, polarisation=polarisation
+        )
     used, failures = write_reference(output, bursts, model=model, seed=seed, jobs=jobs, scheduler=scheduler)
     for message in failures:
         print(f"frbtriage: {message}", file=sys.stderr)
