@@ -8,6 +8,7 @@ from sklearn.model_selection import StratifiedGroupKFold, cross_val_score
 
 from frbtriage.errors import InputError
 from frbtriage.repeaters import training
+from frbtriage.repeaters.catalogue import read_catalogue
 from frbtriage.repeaters.estimator import RepeaterClassifier
 from frbtriage.repeaters.model import RepeaterModel
 from frbtriage.repeaters.prediction import predict
@@ -74,3 +75,10 @@ def test_scikit_learn_conventions(made_up):
     np.testing.assert_allclose(classifier.fit(x, y, groups).predict_proba(x), chances)
     assert classifier.score(x, y) > 0.9
     assert RepeaterClassifier.load().predict_proba(x.assign(width_fitb=np.nan))[0, 1] == 84 / 3564
+
+
+def test_labels_can_be_added_to_a_read_catalogue(made_up):
+    table = read_catalogue(made_up.drop(columns="repeater_name"))
+    for one_off in ("", None):
+        table["repeater_name"] = [name or one_off for name in made_up["repeater_name"]]
+        assert training.labelled_bursts(table).y.sum() == 36

@@ -179,7 +179,9 @@ def _refer_scattering(table: pd.DataFrame) -> None:
 
 def _is_read(table: pd.DataFrame) -> bool:
     """Whether this came from `read_catalogue`, and so has its columns and can still name its file's lines."""
-    return "headers" in table.attrs and all(name in table for name in _READ_COLUMNS)
+    if table.empty or "headers" not in table.attrs or not all(name in table for name in _READ_COLUMNS):
+        return False
+    return not table["repeater_name"].hasnans
 
 
 def read_catalogue(catalogue: Catalogue) -> pd.DataFrame:
@@ -225,8 +227,9 @@ def read_catalogue(catalogue: Catalogue) -> pd.DataFrame:
 
 
 def require_columns(table: pd.DataFrame, *names: str, purpose: str) -> None:
-    """Name those of `names` that the catalogue's file lacks."""
+    """Name those of `names` that the catalogue's file lacks, and that have not been filled in since."""
     missing = [column for column in COLUMNS if column.name in names and column.name not in table.attrs["headers"]]
+    missing = [column for column in missing if table[column.name].replace("", np.nan).isna().all()]
     if missing:
         wanted = "; ".join(" or ".join(dict.fromkeys((column.name, *column.aliases[:1]))) for column in missing)
         raise InputError(f"{table.attrs['source']}: has no column named {wanted}, needed for {purpose}")
