@@ -1,6 +1,6 @@
 """How often the fit's errors cover the truth, and how often it counts the components rightly, on survey simulations.
 
-python benchmarks/fit_simulations.py [--count 3000] [--seed 100]
+python benchmarks/fit_simulations.py [--count 3000] [--seed 100] [--clean]
 """
 
 import argparse
@@ -53,12 +53,21 @@ def true_values(drawn: Simulation, scattering_freq_mhz: float) -> dict[str, floa
     }
 
 
-def run(count: int, seed: int) -> pd.DataFrame:
+def cleaned(drawn: Simulation, number: int) -> Simulation:
+    """The same burst, exactly as the model has it and unsmeared, in white noise."""
+    burst, waterfall = replace(drawn.burst, smearing_s=0.0, scattering_index=-4.0), drawn.waterfall
+    image = burst.render(waterfall.freq_mhz, waterfall.dt_s, waterfall.data.shape[1])
+    data = image * (drawn.snr / np.linalg.norm(image)) + np.random.default_rng(number).standard_normal(image.shape)
+    return replace(drawn, burst=burst, effects=(), waterfall=replace(waterfall, data=data))
+
+
+def run(count: int, seed: int, clean: bool = False) -> pd.DataFrame:
     recipe, rows = Recipe(types=("I", "II", "III", "IV", "V")), []
     for number in range(count):
         drawn = recipe.draw(seed, number)
         if drawn.snr <= MIN_SNR:
             continue
+        drawn = cleaned(drawn, number) if clean else drawn
         row = {"number": number, "snr": drawn.snr, "effects": " ".join(drawn.effects), "resolvable": resolvable(drawn)}
         row |= {"true_count": len(drawn.burst.components)}
         prepared, start = prepare(drawn.waterfall), time.process_time()
@@ -106,5 +115,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--count", type=int, default=3000)
     parser.add_argument("--seed", type=int, default=100)
+    parser.add_argument("--clean", action="store_true", help="white noise, and nothing that the model lacks")
     arguments = parser.parse_args()
-    report(run(arguments.count, arguments.seed))
+    report(run(arguments.count, arguments.seed, arguments.clean))

@@ -78,6 +78,12 @@ def test_a_flash_of_interference_is_no_component():
     assert fitted(waterfall).values["n_components"] == 1
 
 
+def test_a_flash_in_another_band_is_no_component_of_a_narrow_burst():
+    waterfall = scene(part(60, 2.5, peak_mhz=560, sigma_mhz=25))
+    waterfall.data[18:23, 35:38] += 9
+    assert fitted(waterfall).values["n_components"] == 1
+
+
 def test_a_saturated_burst_is_flagged_and_stays_whole():
     waterfall = scene(part(60, 3), snr=500)
     measurement = fitted(with_data(waterfall, np.minimum(waterfall.data, 5)))
@@ -138,6 +144,46 @@ def test_any_simulation_gives_plain_finite_values_or_a_fit_error(number):
 def test_the_column_names_need_no_scipy():
     code = "import sys; from frbtriage.measure import COLUMNS; sys.exit('scipy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def real(shared_data, name, **options):
+    return fitted(frbtriage.read(shared_data / "telescopes" / name, **options))
+
+
+@pytest.mark.parametrize("name", ["askap_frb20180417a.fil", "askap_frb20180417a.fits"])
+def test_the_askap_burst_is_one_broadband_component(shared_data, name):
+    values = real(shared_data, name, dm=475.284).values
+    assert values["n_components"] == 1 and values["high_freq_mhz"] - values["low_freq_mhz"] > 300
+    assert values["arrival_s"] == pytest.approx(2.0289, abs=0.002)
+
+
+def test_the_arecibo_bursts_have_their_published_bands(shared_data):
+    values = real(shared_data, "arecibo_frb20121102a_b58.fil", dm=565.3).values
+    assert values["n_components"] == 1 and values["arrival_s"] == pytest.approx(2.0, abs=0.002)
+    assert values["peak_freq_mhz"] == pytest.approx(1462, abs=20)
+    assert (values["high_freq_mhz"] - values["low_freq_mhz"]) / 4.292 == pytest.approx(78, rel=0.15)
+    values = real(shared_data, "arecibo_frb20121102a_b6.npz").values
+    assert (values["low_freq_mhz"], values["high_freq_mhz"]) == pytest.approx((1150, 1650), abs=50)
+
+
+def test_the_parkes_burst_has_two_drifting_parts(shared_data):
+    first, second = real(shared_data, "parkes_drifting.rf.TSb4").components
+    assert second["arrival_s"] - first["arrival_s"] == pytest.approx(3.2e-3, abs=4e-4)
+    assert (first["peak_freq_mhz"], second["peak_freq_mhz"]) == pytest.approx((3550, 3200), abs=120)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "count", "scattered"),
+    [
+        ("askap_frb20220610a.npy", {"band_mhz": (1437.5, 1105.5), "dt_s": 5e-5}, 1, True),
+        ("chime_b0355.npy", {"band_mhz": (400, 800), "dt_s": 0.98304e-3}, 1, False),
+        ("gbt_three_components.h5", {}, 3, False),
+    ],
+)
+def test_bright_real_pulses_are_not_split_for_their_shape(shared_data, name, options, count, scattered):
+    values = real(shared_data, name, **options).values
+    assert values["n_components"] == count
+    assert not (scattered and values["scattering_is_limit"])
 
 
 def test_real_bursts_agree_with_catalog_2(shared_data):

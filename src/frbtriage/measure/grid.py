@@ -18,6 +18,7 @@ class Bands:
     """Sub-bands at the original sampling, with times in samples.
 
     Attributes:
+        channels: The prepared data that they were binned from.
         sums, power: Shaped (band, time): the weighted sum of the channels, and its variance.
         on: The samples that hold the burst, as far as the preparation could tell.
         off: Which samples lie well clear of it.
@@ -32,6 +33,7 @@ class Bands:
         spread: The variance of that delay within the band, as coefficients of 1, sweep and sweep^2.
     """
 
+    channels: np.ndarray
     sums: np.ndarray
     power: np.ndarray
     on: slice
@@ -130,6 +132,7 @@ def make_bands(prepared: Prepared) -> Bands:
     nodes_mhz = (freq_mhz[:, None] + channel_mhz * ((np.arange(steps) + 0.5) / steps - 0.5)).ravel()
     log_span = float(np.log(high_mhz / low_mhz))
     return Bands(
+        channels=prepared.data,
         sums=sums,
         power=power,
         on=on,

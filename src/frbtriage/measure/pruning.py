@@ -1,5 +1,7 @@
 """What counts as a component: it must explain enough, stand apart from the others, and not be interference."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from frbtriage.measure import model
@@ -9,6 +11,7 @@ from frbtriage.measure.solve import Fit, pixels_for, sample_by_sample, settle
 _GAIN_CHI2 = 22.0  # what a further component must explain: five parameters, tried at many places
 _GAIN_SHARE = 0.002  # and this share of its neighbours' power, since no bright pulse is exactly Gaussian
 _FAR_GAIN_CHI2 = 38.0
+_SHOULDER_SHARE = 0.02  # what one without a peak of its own must explain, of the power in its stretch of the profile
 _MIN_POWER = 4.5**2
 _APART = 0.66  # the least gap between two components, over the sum of their sigmas
 
@@ -37,17 +40,34 @@ def _likeness(fit: Fit) -> np.ndarray:
     return spectra @ spectra.T
 
 
+def _spikiness(fit: Fit) -> np.ndarray:
+    """The power in each component's few brightest channels over its power in the bands, which dilute a narrow flash."""
+    bands, images = fit.pixels.bands, sample_by_sample(fit).model.images
+    profiles = images.sum(axis=1)
+    found = (profiles / np.linalg.norm(profiles, axis=1, keepdims=True)).astype(np.float32) @ bands.channels.T
+    band = np.maximum(np.searchsorted(bands.edges, np.arange(found.shape[1]), "right") - 1, 0)
+    power = fit.component_power
+    lit = power > 0.05 * power.max(axis=1, keepdims=True)
+    excess = np.sort(np.maximum(np.maximum(found, 0) ** 2 - 9, 0) * lit[:, band], axis=1)
+    return excess[:, -max(len(band) // 32, 1) :].sum(axis=1) / power.sum(axis=1)
+
+
 def is_interference(fit: Fit) -> np.ndarray:
     """Which components are far narrower than the burst, faint and in another band, or as slow as a baseline."""
     power, variance = fit.component_power, model.parts(fit.params)[:, VARIANCE]
     total = power.sum(axis=1)
+    if len(total) == 1:
+        return np.zeros(1, bool)
     n_bands = total**2 / (power**2).sum(axis=1)
     breadth = total**2 / (power**2 / fit.pixels.bands.breadth).sum(axis=1)
     main = int((total * breadth**0.7).argmax())
     cut_off = power[:, [0, -1]].max(axis=1) > 0.2 * total  # most of its spectrum may lie outside the band
     narrow = (breadth < 0.3 * breadth[main]) & (((breadth < 0.035) & ~cut_off) | (n_bands < 1.5))
     narrow |= (breadth < 0.25 * breadth[main]) & ((breadth < 0.06) | (n_bands < 2.4)) & ~cut_off
-    stray = (total < 6.5**2) & ((_likeness(fit) - np.eye(len(total))).max(axis=1) < 0.35)
+    if np.any(few := (n_bands < 3) & (n_bands < 0.6 * n_bands[main])):
+        spikiness = _spikiness(fit)
+        narrow |= few & (spikiness > max(1.1, 2 * spikiness[main]))
+    stray = (total < 7**2 + 1e-3 * total[main]) & ((_likeness(fit) - np.eye(len(total))).max(axis=1) < 0.6)
     slow = (variance > 50 * (variance[main] + 0.5)) & (total < 10**2 + 1e-3 * total[main])
     return (narrow | stray | slow) & (np.arange(len(total)) != main)
 
@@ -82,6 +102,25 @@ def _closest_pair(fit: Fit, saturated: bool) -> tuple[tuple[int, int], float]:
     return (first, second), float(distance.min())
 
 
+def _without_shoulder(fit: Fit) -> Fit | None:
+    """The fit with two neighbours merged that the profile does not separate, if that costs little."""
+    if _SHOULDER_SHARE * fit.snr**2 < _GAIN_CHI2:
+        return None
+    own, power, joined = model.parts(fit.params), fit.component_power.sum(axis=1), ~_dips(fit)
+    order = own[:, ARRIVAL].argsort().tolist()
+    for pair in sorted(pairwise(order), key=lambda pair: power[list(pair)].min()):
+        if not joined[pair]:
+            continue
+        image = fit.model.images[joined[pair[0]] | joined[pair[1]]].sum(axis=0)
+        allowed = _SHOULDER_SHARE * max(float(np.vdot(image, image)), power[list(pair)].sum())
+        if allowed > _GAIN_CHI2:
+            poorer = settle(fit.pixels.bands, _merged(fit.params, pair, power))
+            # A merged part that slid under another would be lost in it at the next step, at any cost.
+            if gain(fit, poorer.params) < allowed and _closest_pair(poorer, False)[1] >= _APART:
+                return poorer
+    return None
+
+
 def pruned(fit: Fit, saturated: bool) -> Fit | None:
     """The fit with one component fewer, if one is blended with another or no longer needed."""
     bands, own, power = fit.pixels.bands, model.parts(fit.params), fit.component_power.sum(axis=1)
@@ -103,4 +142,4 @@ def pruned(fit: Fit, saturated: bool) -> Fit | None:
         poorer = settle(bands, params)
         if power[lost] < _MIN_POWER or gain(fit, poorer.params) < needed_gain(poorer, own[lost, ARRIVAL]):
             return poorer
-    return None
+    return _without_shoulder(fit)
