@@ -78,6 +78,9 @@ def draw_burst(rng: np.random.Generator, telescope: Telescope, snr: float, *, mu
     sweep = 0.0  # samples across the band
     if (chance := rng.random()) < 0.7:
         sweep = rng.normal(0.15, 0.5) * (0.6 + width)
+    if 0.35 < chance < 0.7 and spectrum[1] < -6:
+        # A repeater's pulse slopes down within its own band, by about its width, and is one component all the same.
+        sweep = min(1.4 * abs(sweep) * np.sqrt(-2 * spectrum[1]), 80)
     if chance < 0.2:
         sweep = pick(rng, (1, 1, -1)) * log_uniform(rng, 2, 45) * stretch**0.5
     return Burst(

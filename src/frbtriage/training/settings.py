@@ -13,7 +13,7 @@ from frbtriage.simulate import Recipe
 
 # The survey recipe's mix in training. It is the model's prior: between the sky's, where most bursts are I or II, and
 # an even one, which would serve the rare types best.
-SURVEY_MIX = ("I",) * 7 + ("II",) * 11 + ("III",) * 5 + ("IV",) * 4 + ("V",) * 4 + ("VI",) * 2 + ("none",) * 3
+SURVEY_MIX = ("I",) * 7 + ("II",) * 12 + ("III",) * 5 + ("IV",) * 4 + ("V",) * 3 + ("VI",) * 2 + ("none",) * 3
 
 
 @dataclass(frozen=True)
