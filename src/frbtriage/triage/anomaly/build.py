@@ -77,6 +77,7 @@ def write_reference(
     Returns how many bursts the reference holds, and a message for each file that could not be used.
     """
     model = _model_for(folder, model)
+    network = network_digest(model)  # before the long run, during which the folder could be retrained
     count = bursts if isinstance(bursts, int) else len(bursts)
     check_count(count)
     if isinstance(bursts, int):
@@ -94,5 +95,5 @@ def write_reference(
         if model != folder.absolute():
             for file in filter(Path.is_file, model.iterdir()):
                 shutil.copyfile(file, scratch / file.name)
-        Reference.build(observed, network_digest(model)).save(scratch / REFERENCE_FILE)
+        Reference.build(observed, network).save(scratch / REFERENCE_FILE)
     return len(observed), failures
