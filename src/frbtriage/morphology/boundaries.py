@@ -45,10 +45,15 @@ def shape_features(burst: Burst, band_mhz: tuple[float, float]) -> np.ndarray:
 
 
 def drift_features(burst: Burst, band_mhz: tuple[float, float]) -> np.ndarray:
-    """How far the spectrum's centroid falls from the first component to the last, for the burst's share of the band."""
+    """How far the spectrum falls from the first component to the last, for the burst's share of the band.
+
+    Both its centroid and its peak must fall: a later component that is only narrower has not drifted.
+    """
     spectra = _spectra(burst, band_mhz)[np.argsort([part.arrival_s for part in burst.components])]
     centroids = spectra @ _POSITION / spectra.sum(axis=1)
-    fall = (centroids[0] - centroids[-1]) / np.sqrt(np.mean([_share(spectrum) for spectrum in spectra]))
+    peaks = _POSITION[spectra.argmax(axis=1)]
+    fall = min(centroids[0] - centroids[-1], peaks[0] - peaks[-1])
+    fall /= np.sqrt(np.mean([_share(spectrum) for spectrum in spectra]))
     return np.array([20 * fall, 1])
 
 

@@ -115,7 +115,7 @@ def observe_burst(
             break
     gain = background.gain_for(data, snr)
     data *= gain
-    if background.effects and snr > 15 and rng.random() < 0.08:
+    if background.effects and snr > 15 and rng.random() < 0.16:
         ghost = sky.draw_ghost(rng, burst, telescope).render(freq_mhz, telescope.dt_s, n_samples)
         if ghost.mean(axis=0).sum() > 0.3:
             data += ghost * background.gain_for(ghost, rng.uniform(4, min(snr / 3, 25)))
