@@ -1,6 +1,6 @@
 """What a short fine-tune on a telescope's own noise gains, on bursts injected into a stretch that it never saw.
 
-python benchmarks/fine_tune.py [--data ../shared/data] [--count 16000] [--tests 1500]
+python benchmarks/fine_tune.py [--data ../shared/data] [--count 12000] [--tests 1500]
 """
 
 import argparse
@@ -43,7 +43,7 @@ def hits(answers: list[Answer]) -> np.ndarray:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
-    parser.add_argument("--count", type=int, default=16000)
+    parser.add_argument("--count", type=int, default=12000)
     parser.add_argument("--tests", type=int, default=1500)
     options = parser.parse_args()
     rows = []

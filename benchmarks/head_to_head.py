@@ -1,6 +1,6 @@
 """The paper's two designs and the default model on the same paper simulations, twins and real waterfalls.
 
-python benchmarks/head_to_head.py MODELS [--data ../shared/data] [--count 5000]
+python benchmarks/head_to_head.py MODELS [--data ../shared/data] [--count 4000]
 
 Models that the folder MODELS lacks are trained first, which takes about half an hour on one core.
 """
@@ -87,7 +87,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", type=Path)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
-    parser.add_argument("--count", type=int, default=5000)
+    parser.add_argument("--count", type=int, default=4000)
     options = parser.parse_args()
     for name, arguments in TRAINING.items():
         if not (options.models / name).exists():
@@ -126,6 +126,9 @@ def main() -> None:
     }
     print("Accuracy for each pair, on the paper simulations.\n")
     print_table({"Model": name} | {pair_name(one.pair): f"{one.accuracy:.3f}" for one in pairs[name]} for name in pairs)
+
+    unshifted = np.array(FIVE)[votes_of(answers["pairwise", "paper"], FIVE).confidence.sum(axis=2).argmax(axis=1)]
+    print(f"The pairwise vote with every threshold at 0.5: {np.mean(unshifted == labels):.3f}\n")
 
     recipe = Recipe("paper", types=FIVE)
     alike = np.array([small_drift(recipe.draw(TEST_SEED, n)) for n in np.flatnonzero(np.isin(labels, FIVE[3:]))])

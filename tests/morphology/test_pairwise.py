@@ -29,8 +29,20 @@ def test_a_single_networks_votes_rank_as_its_probabilities():
 def test_false_positives_equal_false_negatives_at_the_threshold(n_negative, n_positive, bias):
     positive = np.arange(n_negative + n_positive) >= n_negative
     confidence = 1 / (1 + np.exp(-np.random.default_rng(0).normal(positive + bias)))
+    called = confidence > equal_error_threshold(confidence, positive, sigmas=0)
+    errors = np.count_nonzero(called & ~positive)
+    assert errors == np.count_nonzero(~called & positive)
     called = confidence > equal_error_threshold(confidence, positive)
-    assert np.count_nonzero(called & ~positive) == np.count_nonzero(~called & positive)
+    assert abs(np.count_nonzero(called) - n_positive) <= (2 * errors) ** 0.5
+
+
+def test_a_few_errors_do_not_move_the_threshold_but_a_bias_does():
+    positive = np.arange(1000) >= 500
+    confidence = np.where(positive, 0.99, 0.01)
+    confidence[[0, 500, 501]] = 0.6, 0.1, 0.2
+    assert equal_error_threshold(confidence, positive) == 0.5
+    confidence[502:600] = 0.4
+    assert equal_error_threshold(confidence, positive) < 0.4
 
 
 def test_a_pair_without_errors_keeps_one_half():

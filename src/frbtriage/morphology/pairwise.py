@@ -57,12 +57,14 @@ def _square(values: np.ndarray, size: int) -> np.ndarray:
     return square
 
 
-def equal_error_threshold(confidence: np.ndarray, positive: np.ndarray) -> float:
-    """The threshold nearest to one half at which false positives equal false negatives.
+def equal_error_threshold(confidence: np.ndarray, positive: np.ndarray, *, sigmas: float = 1.0) -> float:
+    """The threshold nearest to one half at which false positives equal false negatives, within counting error.
 
-    They are equal just when as many cases fall below the threshold as there are negative ones.
+    They are exactly equal when as many cases fall below the threshold as there are negative ones. With few errors
+    that point is set by chance, and would tilt the row sums; the paper keeps one half for such pairs too.
     """
-    ordered = np.concatenate([[0], np.sort(confidence), [1]])
-    low, high = ordered[np.count_nonzero(~positive) :][:2]
-    margin = 0.01 * (high - low)
-    return float(np.clip(0.5, low + margin, high - margin))
+    order, n_negative = np.argsort(confidence), np.count_nonzero(~positive)
+    slack = int(sigmas * (2 * np.count_nonzero(positive[order[:n_negative]])) ** 0.5)
+    ordered = np.concatenate([[0], confidence[order], [1]])
+    low, high = ordered.take([n_negative - slack, n_negative + slack + 1], mode="clip")
+    return float(np.clip(0.5, low + 1e-6, high - 1e-6))
