@@ -13,7 +13,7 @@ from frbtriage.simulate.telescope import chime
 from frbtriage.simulate.twins import published_fits
 from frbtriage.tables import write_table
 
-SINGLE, BROAD, NONE = {"I", "II", "III"}, {"I", "II"}, {"none"}
+BROAD, NONE = {"I", "II"}, {"none"}
 TELESCOPE_FILES = [
     ("askap_frb20180417a.fil", {"dm": 475.284}, {"I"}),
     ("askap_frb20180417a.fits", {"dm": 475.284}, {"I"}),
@@ -25,7 +25,7 @@ TELESCOPE_FILES = [
     ("chime_b0355.npy", {"band_mhz": (400, 800), "dt_s": 0.98304e-3}, BROAD),
     ("gbt_three_components.h5", {}, {"IV"}),
     ("gbt_pulse_and_rfi.h5", {}, BROAD | {"IV"}),  # a broadband pulse, with its neighbours or without
-    ("meerkat_wrong_dm.hdf5", {}, BROAD),
+    ("meerkat_wrong_dm.hdf5", {}, BROAD | {"IV"}),  # not V; a faint second track crosses the pulse
     ("noise_iquv.fits", {"dm": 0}, NONE),
     *(
         (f"parkes_rfi_{name}", {"dm": dm}, NONE)
