@@ -19,6 +19,11 @@ from frbtriage.morphology.types import TYPES, in_order
 from frbtriage.prepare import Prepared
 from frbtriage.waterfall import Waterfall
 
+# Below this S/N nothing stands above the noise's own peaks. Training holds many bursts that a mask hides that well, and
+# little pure noise; among real files it is the reverse, so the odds of `none` rise by up to this factor.
+_NOISE_SNR = 6.0
+_NOISE_ODDS = 10.0
+
 
 class Classifier:
     """A trained network with its card. Get one from `load_classifier`, which keeps it loaded."""
@@ -76,7 +81,12 @@ class Classifier:
 
     def predict(self, waterfall: Waterfall, prepared: Prepared, *, types: Iterable[str] = ()) -> Prediction:
         """The answer for one burst. With `types`, the others get no probability; this needs no retraining."""
-        return self.run(self.encode(waterfall, prepared)[None], types=types)[0]
+        prediction = self.run(self.encode(waterfall, prepared)[None], types=types)[0]
+        if prepared.snr >= _NOISE_SNR:
+            return prediction
+        odds = prediction.probabilities.copy()
+        odds[TYPES.index("none")] *= _NOISE_ODDS ** min(_NOISE_SNR - prepared.snr, 1)
+        return replace(prediction, probabilities=odds / odds.sum())
 
 
 def _sigmoid(logits: np.ndarray) -> np.ndarray:
