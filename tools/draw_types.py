@@ -10,7 +10,7 @@ from frbtriage.prepare import prepare
 from frbtriage.prepare.resample import regroup_channels
 from frbtriage.simulate import Recipe, load_telescope
 
-N_PIXELS = 48
+N_PIXELS = 84
 figure = Figure(figsize=(13, 5.6), layout="constrained")
 grid = figure.subplots(3, len(TYPES), sharey=True)
 for column, type_name in zip(grid.T, TYPES, strict=True):
@@ -24,7 +24,7 @@ for column, type_name in zip(grid.T, TYPES, strict=True):
         and (one.snr > 45 or not one.burst)
     )
     long_enough = (
-        one for one in clear if one.waterfall.data.shape[1] > 90 and "at_edge" not in prepare(one.waterfall).flags
+        one for one in clear if one.waterfall.data.shape[1] > 150 and "at_edge" not in prepare(one.waterfall).flags
     )
     for axes, drawn in zip(column, islice(long_enough, 3), strict=True):
         prepared = prepare(drawn.waterfall)
