@@ -60,7 +60,8 @@ def brightest_box(series: np.ndarray, n_channels: int) -> Box:
     """Search `sub_band_series` with boxcars of 1, 2, 3, 4, 6, 8, 12 ... samples, up to half the window."""
     _, limits, favour = _sub_bands(n_channels)
     trials: list[tuple[np.ndarray, int, int]] = []  # the sums of so many steps of so many samples
-    step, excess, excesses = 1, np.ones(len(series), np.float32), []
+    excesses: list[np.ndarray] = []
+    step, excess = 1, np.ones(len(series), np.float32)
     while series.shape[1] >= 4:
         if series.shape[1] >= 16:
             excess = np.maximum(excess, _noise_excess(series))
