@@ -105,7 +105,7 @@ def main() -> None:
                 began = time.process_time()
                 inputs = model.encode(burst.waterfall, prepared)[None]
                 encoded = time.process_time()
-                prediction = model.run(inputs)[0]
+                prediction = model.run(inputs, snr=prepared.snr)[0]
                 ended = time.process_time()
                 times[name, kind].append((ended - encoded, ended - began + preparing))
                 answers[name, kind].append(Answer(case.name, burst.label, prepared.snr, prediction))
@@ -133,7 +133,7 @@ def main() -> None:
     recipe = Recipe("paper", types=FIVE)
     alike = np.array([small_drift(recipe.draw(TEST_SEED, n)) for n in np.flatnonzero(np.isin(labels, FIVE[3:]))])
     of_five = pairs["pairwise"][-1].positive
-    print(f"IV against V. {alike[~of_five].mean():.1%} of IV and {alike[of_five].mean():.1%} of V fit both types.\n")
+    print(f"Narrow and hardly drifting: {alike[~of_five].mean():.1%} of IV and {alike[of_five].mean():.1%} of V.\n")
     right = {name: (found[-1].confidence > found[-1].threshold) == of_five for name, found in pairs.items()}
     print_table(
         {"Model": name, "Those": f"{hits[alike].mean():.3f}", "The others": f"{hits[~alike].mean():.3f}"}

@@ -51,6 +51,12 @@ def test_values_add_up_and_fall_on_the_burst(request, waterfall, architecture):
     assert np.abs(values[on_burst]).sum() > 0.6 * np.abs(values).sum()
 
 
+def test_values_add_up_for_noise_too():
+    noise = Waterfall(np.random.default_rng(1).standard_normal((128, 60)), FREQ_MHZ, 1e-3)
+    found = explain(load_classifier(), noise, prepare(noise), evaluations=100)
+    assert found.base + found.values.sum(axis=(1, 2)) == pytest.approx(found.prediction.probabilities, abs=1e-5)
+
+
 @pytest.fixture
 def file(tmp_path, waterfall):
     np.savez(tmp_path / "a $burst.npz", wfall=waterfall.data, center_freq_mhz=FREQ_MHZ, dt_s=1e-3)

@@ -60,8 +60,8 @@ class Classifier:
         """This network's input for a burst."""
         return encode_for(self.card.architecture, self.card.input_shape, waterfall, prepared)
 
-    def run(self, inputs: np.ndarray, *, types: Iterable[str] = ()) -> list[Prediction]:
-        """The answers for a batch of encoded bursts."""
+    def run(self, inputs: np.ndarray, *, types: Iterable[str] = (), snr: float = np.inf) -> list[Prediction]:
+        """The answers for a batch of encoded bursts. A low `snr` favours `none` for all of them."""
         card, classes = self.card, self.among(types)
         logits, embeddings = self._session.run(None, {"inputs": inputs})
         logits = logits.astype(float)
@@ -75,18 +75,15 @@ class Classifier:
                 raise ValueError(f"found {logits.shape[1]} outputs for {len(card.classes)} classes")
             scores = logits[:, [card.classes.index(name) for name in classes]]
         odds = np.exp((scores - scores.max(axis=1, keepdims=True)) / card.temperature)
+        if snr < _NOISE_SNR and "none" in classes:
+            odds[:, classes.index("none")] *= _NOISE_ODDS ** min(_NOISE_SNR - snr, 1)
         probabilities = np.zeros((len(inputs), len(TYPES)))
         probabilities[:, [TYPES.index(name) for name in classes]] = odds / odds.sum(axis=1, keepdims=True)
         return list(map(Prediction, probabilities, narrow.tolist(), embeddings, votes))
 
     def predict(self, waterfall: Waterfall, prepared: Prepared, *, types: Iterable[str] = ()) -> Prediction:
         """The answer for one burst. With `types`, the others get no probability; this needs no retraining."""
-        prediction = self.run(self.encode(waterfall, prepared)[None], types=types)[0]
-        if prepared.snr >= _NOISE_SNR:
-            return prediction
-        odds = prediction.probabilities.copy()
-        odds[TYPES.index("none")] *= _NOISE_ODDS ** min(_NOISE_SNR - prepared.snr, 1)
-        return replace(prediction, probabilities=odds / odds.sum())
+        return self.run(self.encode(waterfall, prepared)[None], types=types, snr=prepared.snr)[0]
 
 
 def _sigmoid(logits: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ that it makes to the probabilities. Every order's changes add up to the whole, s
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise, product
 
 import numpy as np
@@ -113,6 +114,7 @@ def explain(
     patches = [(slice(*band), slice(*span)) for band, span in product(pairwise(rows), pairwise(columns))]
 
     rng, places = np.random.default_rng(seed), [TYPES.index(name) for name in classes]
+    run = partial(classifier.run, types=classes, snr=prepared.snr)
     n_pairs = max((evaluations or usual) // (2 * len(patches)), 1)
     values, base = np.zeros((len(patches), len(classes))), np.zeros(len(classes))
     for _ in track(range(n_pairs), "Explaining"):
@@ -126,7 +128,7 @@ def explain(
                 data[patches[number]] = canvas.data[patches[number]]
                 inputs.append(canvas.encode(data))
             batches = np.array_split(np.array(inputs), -(-len(inputs) * inputs[0].size // 2**16))
-            answers = [one for batch in batches if len(batch) for one in classifier.run(batch, types=classes)]
+            answers = [one for batch in batches if len(batch) for one in run(batch)]
             path = np.array([one.probabilities[places] for one in answers])
             values[order] += np.diff(path, axis=0) / (2 * n_pairs)
             base += path[0] / (2 * n_pairs)

@@ -18,7 +18,7 @@ SURVEY_MIX = ("I",) * 7 + ("II",) * 12 + ("III",) * 5 + ("IV",) * 4 + ("V",) * 3
 
 @dataclass(frozen=True)
 class Settings:
-    """The defaults are the shipped model's. `usual_settings` gives those for other purposes.
+    """The defaults are those of the shipped model's main run. `usual_settings` gives those for other purposes.
 
     Attributes:
         count: Simulated bursts, of which `validation_share` is kept for validation and calibration.
