@@ -3,10 +3,8 @@
 python benchmarks/gap_filling.py
 """
 
-import time
-import timeit
-
 import numpy as np
+from timing import cpu_s
 
 from frbtriage import Waterfall
 from frbtriage.morphology.gaps import fill_gaps
@@ -30,7 +28,7 @@ def fill_in_a_loop(data: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 
 def cpu_ms(work, repeat: int = 5) -> float:
-    return 1e3 * min(timeit.repeat(work, timer=time.process_time, number=1, repeat=repeat))
+    return 1e3 * cpu_s(work, repeat)
 
 
 def main() -> None:

@@ -112,8 +112,9 @@ def _usable_samples(rows: np.ndarray) -> np.ndarray:
     usable = np.isfinite(rows)
     for direction in (1, -1):
         turned = rows[:, ::direction]
-        padded = np.flatnonzero((turned[:, :_PADDING_RUN] == turned[:, :1]).all(axis=1))
+        padded = (turned[:, 0] == turned[:, 1]).nonzero()[0]
         if padded.size:
+            padded = padded[(turned[padded, :_PADDING_RUN] == turned[padded, :1]).all(axis=1)]
             usable[padded, ::direction] &= np.logical_or.accumulate(turned[padded] != turned[padded, :1], axis=1)
     return usable
 

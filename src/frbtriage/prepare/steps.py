@@ -17,6 +17,7 @@ from frbtriage.waterfall import Waterfall
 _EXTENT_PIXELS = 72  # the most that a burst may span in the network's window
 _WIDTH_PIXELS = 12
 _REFINE_SNR = 6.0
+_REACH = 192
 
 
 def prepare(waterfall: Waterfall, *, refine_dm: bool = True) -> Prepared:
@@ -45,11 +46,12 @@ def _locate(channels: Channels, waterfall: Waterfall) -> Prepared:
     series = sub_band_series(data, weight)
     box = brightest_box(series, n_channels)
     emission = on_pulse(series, box, n_channels)
-    on = extent(series, emission, box)
 
-    # Baselines wander, so a long recording is cut to the burst's surroundings.
-    reach = max(192, 4 * (on.stop - on.start))
-    kept = slice(max(on.start - reach, 0), min(on.stop + reach, n_samples))
+    kept = slice(0, n_samples)
+    if n_samples > _REACH:  # baselines wander, so a long recording is cut to the burst's surroundings
+        on = extent(series, emission, box)
+        reach = max(_REACH, 4 * (on.stop - on.start))
+        kept = slice(max(on.start - reach, 0), min(on.stop + reach, n_samples))
     channels = Channels(channels.data[:, kept], channels.valid[:, kept], channels.freq_mhz)
     profile = weight[box.channels] @ data[box.channels, kept]
     present = np.logical_or.reduce(channels.valid[box.channels])

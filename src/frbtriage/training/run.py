@@ -30,7 +30,6 @@ def train(
     jobs: int | None = None,
     command: str = "",
     make: Callable[[int], Example] | None = None,
-    keep_work: bool = False,
 ) -> Card:
     """Train a model into `folder`. An interrupted run goes on where it stopped when called in the same way.
 
@@ -39,7 +38,6 @@ def train(
         inputs: The files behind `labelled`. If one has changed, the run starts afresh.
         command: What the card should give as the way to repeat the run.
         make: Gives an example from its number, in place of the recipe.
-        keep_work: Leave the examples and checkpoints beside `folder`.
     """
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"{folder} is a file; give a folder name")
@@ -51,7 +49,7 @@ def train(
         torch.set_num_threads(jobs)
 
     outside = [path for path in inputs if not folder.resolve().is_relative_to(path.resolve())]
-    with workspace(folder, fingerprint((settings, [case.name for case in labelled]), outside), keep=keep_work) as work:
+    with workspace(folder, fingerprint((settings, [case.name for case in labelled]), outside)) as work:
         began = time.perf_counter()
         dataset = build_dataset(settings, work, labelled, jobs=jobs, make=make)
         simulated = time.perf_counter()

@@ -37,7 +37,7 @@ def claimed(lock: Path) -> Iterator[bool]:
 
 
 @contextmanager
-def workspace(folder: Path, key: str, *, keep: bool = False) -> Iterator[Path]:
+def workspace(folder: Path, key: str) -> Iterator[Path]:
     """A folder beside `folder` that outlives an interruption.
 
     Success removes it, with those that abandoned runs left for the same output.
@@ -57,7 +57,7 @@ def workspace(folder: Path, key: str, *, keep: bool = False) -> Iterator[Path]:
         except (KeyboardInterrupt, OSError):
             print(f"Stopped. The same command resumes from {work}", file=sys.stderr)
             raise
-    for other in () if keep else folder.parent.iterdir():
+    for other in folder.parent.iterdir():
         if re.fullmatch(rf"{re.escape(folder.name)}\.unfinished-[0-9a-f]{{8}}", other.name) and other.is_dir():
             with claimed(other / "lock") as idle:
                 if idle:
