@@ -1,7 +1,8 @@
 """Morphology, oddness and repeater chance of fast radio bursts."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from frbtriage.lazy import lazy_names
 
 if TYPE_CHECKING:
     from frbtriage.errors import InputError
@@ -23,12 +24,7 @@ _HOMES = {
     "classify": "pipeline",
     "read": "io",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'frbtriage' has no attribute {name!r}")
-    return getattr(import_module(f"frbtriage.{_HOMES[name]}"), name)
+__getattr__ = lazy_names(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:

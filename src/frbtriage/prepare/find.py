@@ -6,6 +6,8 @@ from itertools import accumulate
 
 import numpy as np
 
+from frbtriage.prepare.resample import halved
+
 N_CELLS = 32
 _EDGE_SNR = 4.3  # what counts as part of the burst
 _NEIGHBOUR_SNR = 6.0  # what counts as a component of it, some way off
@@ -41,11 +43,6 @@ def sub_band_series(data: np.ndarray, weight: np.ndarray) -> np.ndarray:
     members = _sub_bands(len(data))[0] * weight.astype(np.float32)
     power = np.einsum("ij,ij->i", members, members)
     return (members / np.sqrt(np.maximum(power, 1.5))[:, None]) @ data
-
-
-def _halved(series: np.ndarray) -> np.ndarray:
-    even = series.shape[1] // 2 * 2
-    return (series[:, 0:even:2] + series[:, 1:even:2]) * np.float32(0.5**0.5)
 
 
 def _noise_excess(series: np.ndarray) -> np.ndarray:
@@ -100,7 +97,7 @@ def on_pulse(series: np.ndarray, box: Box, n_channels: int) -> np.ndarray:
         lit[1:] |= pairs
         lit[:-1] |= pairs
         on[: len(lit) * step] |= np.repeat(lit, step)
-        rest, step = _halved(rest * ~lit), 2 * step
+        rest, step = halved(rest * ~lit), 2 * step
     return on
 
 

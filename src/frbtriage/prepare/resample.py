@@ -34,6 +34,12 @@ def cut_window(data: np.ndarray, start: int, n_samples: int, scale: int) -> np.n
     return (window.reshape(-1, scale) @ np.full(scale, scale**-0.5, np.float32)).reshape(len(data), n_samples)
 
 
+def halved(series: np.ndarray) -> np.ndarray:
+    """Each row at half the time resolution."""
+    even = series.shape[1] // 2 * 2
+    return (series[:, 0:even:2] + series[:, 1:even:2]) * np.float32(0.5**0.5)
+
+
 def shift_channels(data: np.ndarray, shifts: np.ndarray) -> np.ndarray:
     """Move each channel earlier by its whole number of samples, with zeros where nothing was recorded."""
     reach = int(np.abs(shifts).max())

@@ -1,7 +1,8 @@
 """Whether a burst's source will repeat: catalogues, derived features, Luo et al.'s study and the shipped model."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from frbtriage.lazy import lazy_names
 
 if TYPE_CHECKING:
     from frbtriage.repeaters.catalogue import read_catalogue
@@ -15,9 +16,4 @@ __all__ = ["RepeaterClassifier", "RepeaterModel", "derive_features", "predict", 
 
 # Names load on first use, so that scoring one burst imports neither pandas nor scikit-learn.
 _HOMES = dict(zip(__all__, ("estimator", "model", "features", "prediction", "catalogue", "training"), strict=True))
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = lazy_names(__name__, _HOMES)

@@ -4,16 +4,11 @@ import numpy as np
 
 from frbtriage.measure import Measurement
 from frbtriage.prepare import Prepared
-from frbtriage.prepare.resample import cut_window, regroup_channels
+from frbtriage.prepare.resample import cut_window, halved, regroup_channels
 
 _N_BANDS = 16
 _GAP_CELLS = 24
 _MAX_PIXELS = 256
-
-
-def _halved(image: np.ndarray) -> np.ndarray:
-    even = image.shape[1] // 2 * 2
-    return (image[:, 0:even:2] + image[:, 1:even:2]) * 0.5**0.5
 
 
 def _surroundings(prepared: Prepared, image: np.ndarray) -> np.ndarray:
@@ -44,7 +39,7 @@ def _leftovers(residual: np.ndarray, spectrum: np.ndarray) -> tuple[float, float
         power, margin = _excess(profile[None])
         profile_power = max(profile_power, power[0] - margin - 0.1 * len(profile))
         dip = max(dip, -(profile[1:] + profile[:-1]).min() * 0.5**0.5 - 3.5)
-        residual = _halved(residual)
+        residual = halved(residual)
     return image_power, profile_power, dip**2
 
 
