@@ -10,6 +10,18 @@ from pathlib import Path
 from frbtriage.errors import UsageError
 
 
+def check_file_name(path: Path) -> None:
+    """Refuse a folder where a file is to be written. Call this before any long work."""
+    if path.is_dir():
+        raise UsageError(f"{path} is a folder; give a file name")
+
+
+def check_folder_name(path: Path) -> None:
+    """Refuse a file where a folder is to be written. Call this before any long work."""
+    if path.exists() and not path.is_dir():
+        raise UsageError(f"{path} is a file; give a folder name")
+
+
 def refuse_overwrite(output: Path | None, inputs: Iterable[Path]) -> None:
     """Raise when `output` is one of `inputs`, under any name or link."""
     if output is None or not output.exists():
@@ -32,8 +44,7 @@ def _scratch_beside(path: Path) -> Iterator[Path]:
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
     """Yield a scratch path with the same name, which takes the place of `path` if the block succeeds."""
-    if path.is_dir():
-        raise UsageError(f"{path} is a folder; give a file name")
+    check_file_name(path)
     if path.exists() and not path.is_file():  # /dev/stdout or a pipe: renaming onto it would destroy it
         yield path
         return
@@ -49,8 +60,7 @@ def whole_folder(path: Path, *, inputs: Iterable[Path] = ()) -> Iterator[Path]:
 
     Other files in `path` are kept. Nothing moves if a file would replace one of `inputs`.
     """
-    if path.exists() and not path.is_dir():
-        raise UsageError(f"{path} is a file; give a folder name")
+    check_folder_name(path)
     path, inputs = path.resolve(), list(inputs)
     with _scratch_beside(path / "_" if path.exists() else path) as scratch:
         yield scratch

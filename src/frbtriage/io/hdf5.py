@@ -12,6 +12,8 @@ from frbtriage.io.headers import text
 from frbtriage.io.options import Options
 from frbtriage.waterfall import Waterfall
 
+SIMULATED_SET = "frbtriage simulations"  # the `format` attribute of what `frbtriage simulate` writes
+
 
 def read(path: Path, options: Options) -> Waterfall:
     """Read a CHIME catalogue waterfall or a your/FETCH candidate."""
@@ -22,7 +24,7 @@ def read(path: Path, options: Options) -> Waterfall:
             return chime.read_catalog2(file, options)
         if member(file, "data_freq_time") is not None:
             return fetch_candidate.read(file, options)
-        if _is_simulated(file):
+        if is_simulated_set(file):
             raise InputError("this is a simulated set of many bursts; read them through frbtriage.io.sources")
         raise InputError(
             f"unknown HDF5 layout: found {', '.join(map(repr, islice(file, 6))) or 'nothing'}; expected 'frb' "
@@ -34,11 +36,11 @@ def holds_simulations(path: Path) -> bool:
     """Whether `frbtriage simulate` wrote the file."""
     try:
         with h5py.File(path, "r") as file:
-            return _is_simulated(file)
+            return is_simulated_set(file)
     except Exception:  # damaged, which reading it will report
         return False
 
 
-def _is_simulated(file: h5py.File) -> bool:
-    # Not `simulate.store.is_simulated_set`: importing the simulator costs more than reading a burst.
-    return text(file.attrs.get("format")) == "frbtriage simulations"
+def is_simulated_set(file: h5py.File) -> bool:
+    """Here and not in the simulator, importing which costs more than reading a burst."""
+    return text(file.attrs.get("format")) == SIMULATED_SET

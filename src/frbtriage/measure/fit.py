@@ -3,7 +3,7 @@
 import numpy as np
 
 from frbtriage.measure import model
-from frbtriage.measure.grid import band_limits_mhz, make_bands
+from frbtriage.measure.grid import make_bands
 from frbtriage.measure.measurement import FitError, Measurement
 from frbtriage.measure.quantities import fitted_burst, quantities
 from frbtriage.measure.search import MAX_COMPONENTS, find_components
@@ -65,7 +65,7 @@ def _measure(prepared: Prepared, dm: float | None) -> Measurement:
         values=values,
         components=components,
         flags=tuple(flag for flag, raised in conditions.items() if raised),
-        band_mhz=band_limits_mhz(prepared.freq_mhz),
+        band_mhz=prepared.band_mhz,
         snr=final.fit.snr,
         modulation=final.modulation**0.5,
         n_merged=n_merged,

@@ -63,11 +63,6 @@ class Bands:
         return replace(self, sums=self.sums * kept, power=self.power * kept)
 
 
-def band_limits_mhz(freq_mhz: np.ndarray) -> tuple[float, float]:
-    half = (freq_mhz[-1] - freq_mhz[0]) / (len(freq_mhz) - 1) / 2
-    return float(max(freq_mhz[0] - half, freq_mhz[0] / 2)), float(freq_mhz[-1] + half)
-
-
 def _members(prepared: Prepared) -> np.ndarray:
     """Which channels make each band. Bands are even in log frequency, but narrower on the burst; none is empty."""
     density = 1 / prepared.freq_mhz
@@ -113,7 +108,7 @@ def make_bands(prepared: Prepared) -> Bands:
     off = np.ones(sums.shape[1], bool)
     off[max(on.start - box.width // 2 - 1, 0) : on.stop + box.width + 1] = False
 
-    low_mhz, high_mhz = band_limits_mhz(freq_mhz)
+    low_mhz, high_mhz = prepared.band_mhz
     channel_mhz = freq_mhz[1] - freq_mhz[0]
     fluence = np.maximum(prepared.data[box.channels, box.start : box.start + box.width].sum(axis=1), 1e-9) ** 2
     pivot_mhz = float(fluence @ freq_mhz[box.channels] / fluence.sum())

@@ -8,7 +8,6 @@ import numpy as np
 from frbtriage.burst import Burst, Component
 from frbtriage.dispersion import delay_s
 from frbtriage.measure import model
-from frbtriage.measure.grid import band_limits_mhz
 from frbtriage.measure.model import ARRIVAL, CURVATURE, FLUENCE, SMEAR, SWEEP, TAIL, TAIL_INDEX, TILT, VARIANCE
 from frbtriage.measure.uncertainty import Estimate
 from frbtriage.prepare import Prepared
@@ -79,7 +78,7 @@ def quantities(estimate: Estimate, prepared: Prepared) -> tuple[dict[str, Any], 
     bands, draws, dt_ms = estimate.fit.pixels.bands, _draws(estimate), 1e3 * prepared.dt_s
     order = model.parts(draws[0])[:, ARRIVAL].argsort()
     own = model.parts(draws)[:, order].T  # (parameter, component, draw)
-    band_mhz = np.array(band_limits_mhz(prepared.freq_mhz))
+    band_mhz = np.array(prepared.band_mhz)
     ends = np.log(band_mhz / bands.pivot_mhz) / bands.log_span
     low, peak, high = bands.pivot_mhz * np.exp(bands.log_span * spectrum_landmarks(own[TILT], own[CURVATURE], *ends))
     dm_offset = prepared.dm_offset + draws[:, SWEEP] * bands.dm_per_sweep
@@ -135,7 +134,7 @@ def quantities(estimate: Estimate, prepared: Prepared) -> tuple[dict[str, Any], 
 def fitted_burst(estimate: Estimate, prepared: Prepared) -> Burst:
     """The best fit as the simulator would describe it."""
     bands, params, dt_s = estimate.fit.pixels.bands, estimate.fit.params, prepared.dt_s
-    ref_mhz = band_limits_mhz(prepared.freq_mhz)[0]
+    ref_mhz = prepared.band_mhz[0]
     ratio = ref_mhz / bands.pivot_mhz
     dm_error = float(prepared.dm_offset + params[SWEEP] * bands.dm_per_sweep)
     own = model.parts(params)

@@ -133,12 +133,11 @@ def explain(
             values[order] += np.diff(path, axis=0) / (2 * n_pairs)
             base += path[0] / (2 * n_pairs)
 
-    freq_mhz, half_mhz = prepared.freq_mhz, (prepared.freq_mhz[1] - prepared.freq_mhz[0]) / 2
     return Explanation(
         prediction=classifier.predict(waterfall, prepared, types=classes),
         classes=classes,
         image=np.where(canvas.sigma > 0, canvas.data, np.nan)[:, canvas.shown],
-        freq_edges_mhz=np.interp(rows, rows[[0, -1]], [freq_mhz[0] - half_mhz, freq_mhz[-1] + half_mhz]),
+        freq_edges_mhz=np.interp(rows, rows[[0, -1]], prepared.band_mhz),
         time_edges_s=canvas.start_s + columns * canvas.dt_s,
         values=values.T.reshape(len(classes), len(rows) - 1, len(columns) - 1),
         base=base,

@@ -38,6 +38,13 @@ class Prepared:
     scale: int
     snr: float
 
+    @property
+    def band_mhz(self) -> tuple[float, float]:
+        """The outer edges of the band. The lower stays above zero, since the fit takes its logarithm."""
+        freq_mhz = self.freq_mhz
+        half = (freq_mhz[-1] - freq_mhz[0]) / (len(freq_mhz) - 1) / 2
+        return float(max(freq_mhz[0] - half, freq_mhz[0] / 2)), float(freq_mhz[-1] + half)
+
     def window_start(self, n_pixels: int) -> int:
         """The first sample of a window of `n_pixels` centred on the burst. It may lie before the data."""
         return (self.on.start + self.on.stop - n_pixels * self.scale) // 2

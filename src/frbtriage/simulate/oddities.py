@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from frbtriage.burst import Burst, Component
+from frbtriage.burst import Burst
 from frbtriage.simulate import sky
 from frbtriage.simulate.draws import log_uniform, pick
 from frbtriage.simulate.simulation import Simulation
@@ -223,14 +223,13 @@ KINDS = tuple(_DRAWS)
 HELD_OUT = KINDS[KINDS.index("ring") :]  # not looked at while the anomaly score was designed; keep it so
 
 
-def _assembled(shape: _Shape, telescope: Telescope, unit_s: float) -> Burst:
+def _assembled(shape: _Shape, telescope: Telescope) -> Burst:
     low, high = telescope.band_mhz
-    span = float(np.log(high / low))
     parts = tuple(
-        Component(arrival * unit_s, width * unit_s, fluence, slope / span, curvature / span**2)
+        sky.component(arrival, width, fluence, (slope, curvature), telescope)
         for arrival, width, fluence, slope, curvature in shape.rows
     )
-    scattering_s = shape.tail * unit_s * (2 * low / (low + high)) ** shape.tail_index
+    scattering_s = shape.tail * telescope.dt_s * (2 * low / (low + high)) ** shape.tail_index
     return Burst(parts, low, scattering_s=scattering_s, scattering_index=shape.tail_index)
 
 
@@ -241,7 +240,7 @@ def draw_oddity(rng: np.random.Generator, kind: str, snr: float, telescope: Tele
     if kind == "very long":  # a burst is not long for being finely sampled
         telescope = replace(telescope, dt_s=max(telescope.dt_s, 1e-3))
     freq_mhz = telescope.freq_mhz(min(telescope.channels, 256))
-    burst = _assembled(_DRAWS[kind](rng), telescope, telescope.dt_s)
+    burst = _assembled(_DRAWS[kind](rng), telescope)
     burst, n_samples = place_in_window(rng, burst, freq_mhz, telescope.dt_s)
     n_samples += int(3 * burst.scattering_s / telescope.dt_s * (freq_mhz[-1] / freq_mhz[0]) ** burst.scattering_index)
     while True:

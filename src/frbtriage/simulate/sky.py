@@ -39,9 +39,10 @@ def draw_spectrum(rng: np.random.Generator, *, like_chime: bool, narrower: bool 
     return tilt - 2 * curvature * peak, curvature
 
 
-def _component(
+def component(
     arrival: float, width: float, fluence: float, spectrum: tuple[float, float], telescope: Telescope
 ) -> Component:
+    """A component from times in samples, and a slope and curvature over the telescope's band."""
     span = float(np.log(telescope.band_mhz[1] / telescope.band_mhz[0]))
     return Component(
         arrival * telescope.dt_s, width * telescope.dt_s, fluence, spectrum[0] / span, spectrum[1] / span**2
@@ -71,7 +72,7 @@ def draw_burst(rng: np.random.Generator, telescope: Telescope, snr: float, *, mu
     if rng.random() < 0.6:
         scattering = min(stretch * rng.lognormal(np.log(0.8 if multi else 1.3), 1.1 if multi else 1.4), 35)
     smearing = log_uniform(rng, 0.4, pick(rng, (4, 4, 20))) if rng.random() < 0.5 else 0.0
-    parts = [_component(0, width, 1, spectrum, telescope)]
+    parts = [component(0, width, 1, spectrum, telescope)]
     if multi:
         parts += _later_components(rng, telescope, snr, spectrum, width, scattering + smearing / 2, stretch)
 
@@ -115,7 +116,7 @@ def _later_components(
         brightness = float(np.clip(rng.lognormal(-0.4, 0.75), faintest, 1 / faintest))  # as a ratio of S/N
         fluence = brightness * ((new_width + 0.4 + blur / 2) / (width + 0.4 + blur / 2)) ** 0.5
         spectrum = _next_spectrum(rng, spectrum, fall)
-        parts.append(_component(arrival, new_width, fluence, spectrum, telescope))
+        parts.append(component(arrival, new_width, fluence, spectrum, telescope))
         last_width = new_width
     return parts
 
@@ -137,7 +138,7 @@ def draw_ghost(rng: np.random.Generator, burst: Burst, telescope: Telescope) -> 
     low, high = telescope.band_mhz
     sweep = pick(rng, (1, -1)) * log_uniform(rng, 12, 120)
     arrival = burst.components[0].arrival_s / telescope.dt_s + rng.uniform(-25, 25) + sweep / 2
-    part = _component(arrival, log_uniform(rng, 0.3, 3), 1, draw_spectrum(rng, like_chime=True), telescope)
+    part = component(arrival, log_uniform(rng, 0.3, 3), 1, draw_spectrum(rng, like_chime=True), telescope)
     return Burst((part,), low, dm_error=burst.dm_error + sweep * telescope.dt_s / float(delay_s(1, low, high)))
 
 

@@ -15,6 +15,7 @@ from frbtriage import __version__
 from frbtriage.burst import Burst, Component, Sidelobe
 from frbtriage.errors import InputError
 from frbtriage.io.datasets import intensity
+from frbtriage.io.hdf5 import SIMULATED_SET, is_simulated_set
 from frbtriage.output import whole_file
 from frbtriage.parallel import ordered_map
 from frbtriage.progress import track
@@ -22,7 +23,6 @@ from frbtriage.simulate.recipe import Recipe, burst_name
 from frbtriage.simulate.simulation import Simulation
 from frbtriage.waterfall import Waterfall
 
-FORMAT = "frbtriage simulations"
 FORMAT_VERSION = 1
 MAX_COUNT = 10_000_000
 _MAX_COMPONENTS = 1000
@@ -62,7 +62,7 @@ def write_set(
     if jobs is None and len(batches) <= 8:
         jobs = 1  # starting workers would take longer
     with whole_file(path) as scratch, h5py.File(scratch, "w") as file:
-        file.attrs.update(format=FORMAT, format_version=FORMAT_VERSION, frbtriage_version=__version__)
+        file.attrs.update(format=SIMULATED_SET, format_version=FORMAT_VERSION, frbtriage_version=__version__)
         file.attrs.update(recipe=json.dumps(asdict(recipe)), seed=str(seed))
         waterfalls, bursts = file.create_group("waterfalls"), file.create_dataset("bursts", (count,), _BURST)
         components = file.create_dataset("components", (0,), _COMPONENT, maxshape=(None,), chunks=(256,))
@@ -77,10 +77,6 @@ def write_set(
             bursts[numbers.start : numbers.stop] = np.array(rows, _BURST)
             components.resize((first + len(parts),))
             components[first:] = np.array(parts, _COMPONENT)
-
-
-def is_simulated_set(file: h5py.File) -> bool:
-    return str(file.attrs.get("format")) == FORMAT
 
 
 @contextmanager

@@ -8,10 +8,9 @@ from pathlib import Path
 
 import torch
 
-from frbtriage.errors import UsageError
 from frbtriage.evaluation.cases import Case
 from frbtriage.morphology.card import Card
-from frbtriage.output import refuse_overwrite, whole_folder
+from frbtriage.output import check_folder_name, refuse_overwrite, whole_folder
 from frbtriage.training.dataset import build_dataset
 from frbtriage.training.designs import calibrate, new_network, train_network
 from frbtriage.training.examples import Example
@@ -39,8 +38,7 @@ def train(
         command: What the card should give as the way to repeat the run.
         make: Gives an example from its number, in place of the recipe.
     """
-    if folder.exists() and not folder.is_dir():
-        raise UsageError(f"{folder} is a file; give a folder name")
+    check_folder_name(folder)
     inputs = [*inputs, *settings.noise, *filter(None, [settings.start_from])]
     refuse_overwrite(folder, inputs)
     if settings.start_from is not None:

@@ -16,7 +16,7 @@ from optuna.storages.journal import JournalFileBackend, JournalStorage
 from optuna.trial import FrozenTrial, TrialState
 
 from frbtriage.errors import InputError, UsageError
-from frbtriage.output import whole_file
+from frbtriage.output import check_folder_name, whole_file
 from frbtriage.tables import write_table
 from frbtriage.training.dataset import Dataset, build_dataset
 from frbtriage.training.designs import train_network
@@ -37,8 +37,7 @@ def tune(
     """
     if settings.architecture == "default":
         raise UsageError("Table 2 is for the paper's networks: give --architecture pairwise or multiclass")
-    if folder.exists() and not folder.is_dir():
-        raise UsageError(f"{folder} is a file; give a folder name")
+    check_folder_name(folder)
     if jobs is not None:
         torch.set_num_threads(jobs)
     optuna.logging.set_verbosity(optuna.logging.WARNING)

@@ -47,12 +47,11 @@ class Picture:
             return regroup_channels(cut_window(image, start, n_pixels, scale), prepared.weight, n_bands)[0]
 
         data = np.where(shrink(prepared.valid) > 0, shrink(prepared.data), np.nan)
-        half_mhz = (prepared.freq_mhz[1] - prepared.freq_mhz[0]) / 2
         first_ms = 1e3 * prepared.dt_s * (start - box.start - box.width / 2)
         return cls(
             data=data,
             model=None if result.measurement is None else shrink(result.measurement.model(prepared)),
-            band_mhz=(float(prepared.freq_mhz[0] - half_mhz), float(prepared.freq_mhz[-1] + half_mhz)),
+            band_mhz=prepared.band_mhz,
             time_ms=(float(first_ms), float(first_ms + 1e3 * prepared.dt_s * scale * n_pixels)),
             on=(
                 int(max((prepared.on.start - start) // scale, 0)),

@@ -13,7 +13,7 @@ from frbtriage.cli.reading import Band, Dm, Dt, Paths, Polarisation, Time
 from frbtriage.cli.recipes import parse_types
 from frbtriage.cli.triage import AmongTypes, Fit, WeightsFile
 from frbtriage.errors import UsageError
-from frbtriage.output import refuse_overwrite
+from frbtriage.output import check_file_name, refuse_overwrite
 from frbtriage.progress import track
 
 if TYPE_CHECKING:
@@ -59,8 +59,7 @@ def classify(
         )
     pipeline = Pipeline.load(model, fit=fit, types=parse_types(types), weights=weights)
     for target in filter(None, (output, report)):
-        if target.is_dir():
-            raise UsageError(f"{target} is a folder; give a file name")
+        check_file_name(target)
         refuse_overwrite(target, {*files, *(one.path for one in found), *pipeline.files(), weights or Path()})
 
     tally: Counter[str] = Counter()

@@ -10,7 +10,7 @@ from frbtriage.io import Source
 from frbtriage.measure import FitError, measure
 from frbtriage.morphology.card import CARD_FILE
 from frbtriage.morphology.classifier import load_classifier
-from frbtriage.output import whole_folder
+from frbtriage.output import check_folder_name, whole_folder
 from frbtriage.parallel import ordered_map
 from frbtriage.prepare import prepare
 from frbtriage.progress import track
@@ -52,8 +52,7 @@ def _observe_source(model: Path | None, source: Source) -> Observation | str | N
 
 def _model_for(folder: Path, model: Path | None) -> Path:
     """A folder that holds a model keeps it. Any other gets a copy of `model`."""
-    if folder.exists() and not folder.is_dir():
-        raise UsageError(f"{folder} is a file; give a folder name")
+    check_folder_name(folder)
     if not (folder / CARD_FILE).exists():
         return load_classifier(model).folder
     if model is not None and network_digest(model) != network_digest(folder):
