@@ -90,6 +90,20 @@ def test_a_saturated_burst_is_flagged_and_stays_whole():
     assert measurement.values["n_components"] == 1 and "saturated" in measurement.flags
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_cut_off_top_does_not_widen_the_pulse(seed):
+    waterfall = scene(part(60, 3), snr=220, seed=seed)
+    clipped = np.minimum(waterfall.data, 4)
+    assert waterfall.data[:, 60].mean() > 1.4 * clipped[:, 60].mean()
+    assert fitted(with_data(waterfall, clipped)).values["width_ms"] == pytest.approx(3, rel=0.06)
+
+
+def test_a_pulse_that_is_no_gaussian_gets_a_wider_error_on_its_width():
+    plain, winged = (fitted(scene(part(60, 2), part(60, width, fluence=0.4), snr=120)).values for width in (2, 3.6))
+    assert winged["n_components"] == 1
+    assert winged["width_ms_err"] > 2 * plain["width_ms_err"]
+
+
 def test_the_model_image_follows_the_shifted_channels():
     prepared = prepare(scene(part(60, 0.5), part(75, 1), snr=300, dm_error=1.0))
     assert np.ptp(prepared.shifts) > 10
@@ -192,6 +206,6 @@ def test_real_bursts_agree_with_catalog_2(shared_data):
     for row in published[published.set != "repeater"].itertuples():
         values = fitted(frbtriage.read(shared_data / "chime_waterfalls" / f"{row.name}.npz")).values
         edges.append(all(abs(values[edge] - getattr(row, edge)) <= 50 for edge in ("low_freq_mhz", "high_freq_mhz")))
-        if row.n_components == 1 and 2.355 * row.width_ms >= 2 * 0.98304:  # resolved: two samples across its FWHM
+        if row.n_components == 1 and 2.355 * row.width_ms >= 0.98304:  # resolved: its FWHM spans a sample
             widths.append(1 / 1.5 <= values["width_ms"] / row.width_ms <= 1.5)
     assert np.mean(edges) >= 0.75 and np.mean(widths) >= 0.75

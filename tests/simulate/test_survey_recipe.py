@@ -3,8 +3,10 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from frbtriage.burst import Burst, Component
 from frbtriage.morphology.types import TYPES
 from frbtriage.simulate import Recipe, load_telescope
+from frbtriage.simulate.sky import roughened
 from frbtriage.simulate.twins import published_fits
 
 
@@ -45,6 +47,18 @@ def test_the_stored_truth_is_what_was_put_in(drawn):
         model = one.burst.render(waterfall.freq_mhz, waterfall.dt_s, waterfall.data.shape[1])
         assert (waterfall.data - model).std() == pytest.approx(1, abs=0.1)
         assert np.vdot(waterfall.data, model) / np.linalg.norm(model) == pytest.approx(one.snr, abs=4)
+
+
+def test_a_rough_pulse_has_the_centre_width_and_fluence_of_its_truth():
+    def moments(burst):
+        profile, time = burst.render(np.linspace(400, 800, 4), 1e-3, 200).mean(axis=0), np.arange(200)
+        centre = np.average(time, weights=profile)
+        return profile.sum(), centre, np.average((time - centre) ** 2, weights=profile)
+
+    for seed in range(20):
+        rough, truth = roughened(np.random.default_rng(seed), Burst((Component(0.1, 0.005),), 400))
+        assert len(truth.components) == 1
+        assert moments(rough) == pytest.approx(moments(truth), rel=1e-3)
 
 
 def test_types_go_by_share_of_the_band_and_by_drift(drawn):

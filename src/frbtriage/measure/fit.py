@@ -6,6 +6,7 @@ from frbtriage.measure import model
 from frbtriage.measure.grid import make_bands
 from frbtriage.measure.measurement import FitError, Measurement
 from frbtriage.measure.quantities import fitted_burst, quantities
+from frbtriage.measure.saturation import clipped_samples, restored
 from frbtriage.measure.search import MAX_COMPONENTS, find_components
 from frbtriage.measure.solve import Fit
 from frbtriage.measure.uncertainty import estimate
@@ -28,25 +29,18 @@ def _goodness(fit: Fit) -> tuple[float, float]:
     return float((fit.residual[lit] ** 2).sum()), max(int(lit.sum()) - freed, 1.0)
 
 
-def _is_saturated(prepared: Prepared) -> bool:
-    """Whether channels sit at their highest value for samples on end, during the burst and hardly otherwise."""
-    top = prepared.data.max(axis=1, keepdims=True)
-    level = (prepared.data == top) & (top > 0)
-    flat = (level[:, 1:] & level[:, :-1]).sum(axis=0)
-    during = flat[prepared.on]
-    return bool(during.sum() >= 6 and during.mean() > 10 * np.median(flat) + 0.1)
-
-
 def _measure(prepared: Prepared, dm: float | None) -> Measurement:
     bands = make_bands(prepared)
     if len(bands.sums) < _MIN_BANDS:
         raise FitError(f"fewer than {_MIN_BANDS} sub-bands are unmasked")
-    saturated = _is_saturated(prepared)
+    clipped = clipped_samples(prepared)
+    saturated = clipped is not None
     fit, n_merged = find_components(bands, prepared, saturated=saturated)
+    if clipped is not None:
+        fit = restored(fit, prepared, clipped)
     chi2, freedom = _goodness(fit)
-    final = estimate(
-        fit, misfit=max(chi2 - freedom - 1.5 * (2 * freedom) ** 0.5, 0) + _CLIPPED_SHARE * saturated * fit.snr**2
-    )
+    misfit = max(chi2 - freedom - 1.5 * (2 * freedom) ** 0.5, 0) + _CLIPPED_SHARE * saturated * fit.snr**2
+    final = estimate(fit, misfit, n_merged)
     if not final.fit.snr >= _MIN_SNR:
         raise FitError(f"no fit reaches an S/N of {_MIN_SNR:g}")
 
@@ -61,7 +55,7 @@ def _measure(prepared: Prepared, dm: float | None) -> Measurement:
         "many_components": len(components) + n_merged >= MAX_COMPONENTS,
     }
     return Measurement(
-        burst=fitted_burst(final, prepared),
+        burst=fitted_burst(final.fit, prepared),
         values=values,
         components=components,
         flags=tuple(flag for flag, raised in conditions.items() if raised),

@@ -23,7 +23,7 @@ class Bands:
         on: The samples that hold the burst, as far as the preparation could tell.
         off: Which samples lie well clear of it.
         noise_length: The time over which the noise matters, which is the burst's width.
-        edges, breadth: The first channel of each band, and the share of all channels that it holds.
+        members: Shaped (band, channel): which channels make each band.
         pivot_mhz: The burst's own frequency, to which the fit refers times so that they are nearly independent.
         dm_per_sweep: The DM that delays the bottom of the band by one sample against the top.
         position: For each node of the spectrum, ln(freq / pivot) over the band's span in log frequency.
@@ -39,8 +39,7 @@ class Bands:
     on: slice
     off: np.ndarray
     noise_length: int
-    edges: np.ndarray
-    breadth: np.ndarray
+    members: np.ndarray
     pivot_mhz: float
     dm_per_sweep: float
     log_span: float
@@ -54,6 +53,16 @@ class Bands:
     @property
     def n_samples(self) -> int:
         return self.sums.shape[1]
+
+    @property
+    def edges(self) -> np.ndarray:
+        """The first channel of each band."""
+        return self.members.argmax(axis=1)
+
+    @property
+    def breadth(self) -> np.ndarray:
+        """The share of all channels that each band holds."""
+        return self.members.mean(axis=1)
 
     def reweighted(self, levels: np.ndarray) -> "Bands":
         """The same bands, given that each one's variance is `levels` times what was thought."""
@@ -133,8 +142,7 @@ def make_bands(prepared: Prepared) -> Bands:
         on=on,
         off=off,
         noise_length=box.width,
-        edges=members.argmax(axis=1),
-        breadth=members.mean(axis=1),
+        members=members,
         pivot_mhz=pivot_mhz,
         dm_per_sweep=dm_per_sweep,
         log_span=log_span,

@@ -60,7 +60,6 @@ class Measurement:
         return {name: self.values[name] for name in COLUMNS}
 
     def model(self, prepared: Prepared) -> np.ndarray:
-        """The smooth model on the grid of `prepared.data`, weighted and masked as the data are."""
-        return self.burst.render(prepared.freq_mhz, prepared.dt_s, prepared.data.shape[1], prepared.shifts) * (
-            prepared.weight[:, None] * prepared.valid
-        )
+        """The smooth model on the grid of `prepared.data`, weighted, masked and cut off as the data are."""
+        image = prepared.as_recorded(self.burst)
+        return np.minimum(image, prepared.data.max(axis=1, keepdims=True)) if "saturated" in self.flags else image

@@ -9,6 +9,7 @@ from frbtriage.burst import Burst, Component
 from frbtriage.dispersion import delay_s
 from frbtriage.measure import model
 from frbtriage.measure.model import ARRIVAL, CURVATURE, FLUENCE, SMEAR, SWEEP, TAIL, TAIL_INDEX, TILT, VARIANCE
+from frbtriage.measure.solve import Fit
 from frbtriage.measure.uncertainty import Estimate
 from frbtriage.prepare import Prepared
 
@@ -131,9 +132,9 @@ def quantities(estimate: Estimate, prepared: Prepared) -> tuple[dict[str, Any], 
     return values, components
 
 
-def fitted_burst(estimate: Estimate, prepared: Prepared) -> Burst:
-    """The best fit as the simulator would describe it."""
-    bands, params, dt_s = estimate.fit.pixels.bands, estimate.fit.params, prepared.dt_s
+def fitted_burst(fit: Fit, prepared: Prepared) -> Burst:
+    """A fit as the simulator would describe it."""
+    bands, params, dt_s = fit.pixels.bands, fit.params, prepared.dt_s
     ref_mhz = prepared.band_mhz[0]
     ratio = ref_mhz / bands.pivot_mhz
     dm_error = float(prepared.dm_offset + params[SWEEP] * bands.dm_per_sweep)

@@ -1,6 +1,6 @@
 """The last polish of the fit, and the covariance of its parameters."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,7 +11,9 @@ from frbtriage.measure.solve import Fit, minimise
 _SCATTERING_CHI2 = 7.0  # what a scattering tail must explain to count as measured
 _GAIN_SCATTER = 0.05**2  # each channel is scaled by its noise, which is itself an estimate
 # Errors are widened by these factors, set on simulations, for shapes too slightly non-Gaussian to show in the residual.
-_WIDTH_ALLOWANCE, _TAIL_ALLOWANCE = 1.12, 1.17
+_WIDTH_ALLOWANCE = {1.0: 1.03, 2.5: 1.25}  # by the sigma in samples: sampling hides the shape of a narrow pulse
+_TAIL_ALLOWANCE = 1.15
+_MERGED_ERROR = 0.4  # of the variance, where each component stands for two Gaussians
 _SHARPEST = 0.25**2  # a pulse narrower than this hides inside a sample, where derivatives say nothing
 
 
@@ -53,8 +55,28 @@ def _covariance(fit: Fit, modulation: float) -> np.ndarray:
     filling = matrix + (brightness * (scatter * (1 + alike) / (1 - alike) - fit.leeway)) @ brightness.T
     inverse = _inverse(matrix)
     allowance = np.ones(len(params))
-    allowance[TAIL], model.parts(allowance)[:, VARIANCE] = _TAIL_ALLOWANCE, _WIDTH_ALLOWANCE
+    allowance[TAIL] = _TAIL_ALLOWANCE
+    model.parts(allowance)[:, VARIANCE] = np.interp(variance**0.5, *zip(*_WIDTH_ALLOWANCE.items(), strict=True))
     return inverse @ filling @ inverse * np.outer(allowance, allowance)
+
+
+def _profile_misfit(fit: Fit) -> float:
+    """The chi-square beyond chance in the band-summed profile, which shows a slight skew long before the image does."""
+    image = fit.model.images.sum(axis=0)
+    spectrum = np.sqrt(np.vecdot(image, image) / np.vdot(image, image))
+    profile = spectrum @ image
+    lit = np.convolve(profile > 0.01 * profile.max(), np.ones(3), "same") > 0
+    freedom = max(np.count_nonzero(lit) - 3 * len(fit.model.images), 1)
+    return max(float(((spectrum @ fit.residual)[lit] ** 2).sum()) - freedom - 0.5 * (2 * freedom) ** 0.5, 0)
+
+
+def _allowing_for_shape(covariance: np.ndarray, fit: Fit, inflation: float, n_merged: int) -> np.ndarray:
+    """The width of a pulse that is no Gaussian depends on how it is measured."""
+    scale, blend = np.ones(len(covariance)), np.zeros(len(covariance))
+    variance = model.parts(fit.params)[:, VARIANCE]
+    model.parts(scale)[:, VARIANCE] = max((1 + _profile_misfit(fit) / 4) / inflation, 1) ** 0.5
+    model.parts(blend)[:, VARIANCE] = _MERGED_ERROR * variance * min(n_merged / len(variance), 2)
+    return covariance * np.outer(scale, scale) + np.outer(blend, blend)
 
 
 def _inverse(matrix: np.ndarray) -> np.ndarray:
@@ -71,8 +93,11 @@ def _unscattered(fit: Fit) -> Fit:
     return Fit(fit.pixels, params, fit.leeway)
 
 
-def estimate(fit: Fit, misfit: float) -> Estimate:
-    """Polish `fit`, with a scattering tail only if it is needed. `misfit` is the chi-square of unmodelled shape."""
+def estimate(fit: Fit, misfit: float, n_merged: int) -> Estimate:
+    """Polish `fit`, with a scattering tail only if it is needed.
+
+    `misfit` is the chi-square of unmodelled shape, and `n_merged` the number of Gaussians that were merged into others.
+    """
     modulation = _modulation(fit)
     # Lit bands weigh nearly alike, as in the catalogues' fits. By their true scatter, the wings would set the spectrum.
     power = np.maximum(fit.expected**2, np.maximum(fit.found, 0) ** 2 - 6)
@@ -84,12 +109,13 @@ def estimate(fit: Fit, misfit: float) -> Estimate:
     inflation = 1 + misfit / 8
     covariance = _covariance(fit, modulation) * inflation
     tail, tail_error = fit.params[TAIL], np.sqrt(covariance[TAIL, TAIL])
+    final = Estimate(fit, fit.params, covariance, modulation, None)
     if tail < 12 * tail_error:
         needed = _SCATTERING_CHI2 * inflation
         plain = minimise(_unscattered(fit), tolerance=0.05, scattered=False, goal=fit.cost + needed)
         if plain.cost - fit.cost < needed:
-            return _with_tail_limit(plain, fit, covariance, modulation)
-    return Estimate(fit, fit.params, covariance, modulation, None)
+            final = _with_tail_limit(plain, fit, covariance, modulation)
+    return replace(final, covariance=_allowing_for_shape(final.covariance, final.fit, inflation, n_merged))
 
 
 def _with_tail_limit(plain: Fit, scattered: Fit, covariance: np.ndarray, modulation: float) -> Estimate:

@@ -1,11 +1,15 @@
 """A waterfall made ready for the network and the fit."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from frbtriage.prepare.find import Box
 from frbtriage.prepare.resample import cut_window
+
+if TYPE_CHECKING:
+    from frbtriage.burst import Burst
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +27,7 @@ class Prepared:
         on: The samples from the burst's first component to its last.
         scale: How many samples make one pixel of the network's window.
         snr: An estimate of the matched-filter S/N.
+        other_pulses: The S/N, in the burst's own channels, of each pulse that was masked for lying too far from it.
     """
 
     data: np.ndarray
@@ -37,6 +42,7 @@ class Prepared:
     on: slice
     scale: int
     snr: float
+    other_pulses: tuple[float, ...] = ()
 
     @property
     def band_mhz(self) -> tuple[float, float]:
@@ -44,6 +50,11 @@ class Prepared:
         freq_mhz = self.freq_mhz
         half = (freq_mhz[-1] - freq_mhz[0]) / (len(freq_mhz) - 1) / 2
         return float(max(freq_mhz[0] - half, freq_mhz[0] / 2)), float(freq_mhz[-1] + half)
+
+    def as_recorded(self, burst: "Burst") -> np.ndarray:
+        """A burst on the grid of `data`, weighted and masked as they are."""
+        image = burst.render(self.freq_mhz, self.dt_s, self.data.shape[1], self.shifts)
+        return image * (self.weight[:, None] * self.valid)
 
     def window_start(self, n_pixels: int) -> int:
         """The first sample of a window of `n_pixels` centred on the burst. It may lie before the data."""
@@ -62,11 +73,12 @@ class Prepared:
 
     @property
     def flags(self) -> tuple[str, ...]:
-        """The cautions that apply: `faint`, `at_edge`, `mostly_masked`."""
+        """The cautions that apply: `faint`, `at_edge`, `mostly_masked`, `other_pulse`."""
         present = np.flatnonzero(self.valid[self.box.channels].any(axis=0))
         conditions = {
             "faint": self.snr < 8,
             "at_edge": self.snr >= 6 and (self.on.start <= present[0] or self.on.stop > present[-1]),
             "mostly_masked": np.count_nonzero(self.weight) < 0.3 * len(self.weight),
+            "other_pulse": bool(self.other_pulses),
         }
         return tuple(flag for flag, raised in conditions.items() if raised)

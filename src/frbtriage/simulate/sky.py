@@ -121,16 +121,24 @@ def _later_components(
     return parts
 
 
-def roughened(rng: np.random.Generator, burst: Burst) -> Burst:
-    """Real pulses are not exactly Gaussian: blend a fainter part, too close to be told apart, into the first."""
+def roughened(rng: np.random.Generator, burst: Burst) -> tuple[Burst, Burst]:
+    """Real pulses are not exactly Gaussian: blend a fainter part, too close to be told apart, into the first.
+
+    Returns the burst to draw, and its truth, in which one component has the blend's centre, sigma and fluence.
+    """
     main = burst.components[0]
-    part = replace(
+    lag, width_s = main.width_s * rng.uniform(-0.8, 1.3), main.width_s * rng.uniform(0.7, 1.9)
+    part = replace(main, arrival_s=main.arrival_s + lag, width_s=width_s, fluence=main.fluence * rng.uniform(0.1, 0.6))
+    share = part.fluence / (main.fluence + part.fluence)
+    blend = replace(
         main,
-        arrival_s=main.arrival_s + main.width_s * rng.uniform(-0.8, 1.3),
-        width_s=main.width_s * rng.uniform(0.7, 1.9),
-        fluence=main.fluence * rng.uniform(0.1, 0.6),
+        arrival_s=main.arrival_s + share * lag,
+        width_s=((1 - share) * (main.width_s**2 + share * lag**2) + share * width_s**2) ** 0.5,
+        fluence=main.fluence + part.fluence,
     )
-    return replace(burst, components=(*burst.components, part))
+    return replace(burst, components=(*burst.components, part)), replace(
+        burst, components=(blend, *burst.components[1:])
+    )
 
 
 def draw_ghost(rng: np.random.Generator, burst: Burst, telescope: Telescope) -> Burst:

@@ -49,21 +49,25 @@ def _burst_of_type(
             return burst, max(snr, 15)
 
 
+def draw_window(rng: np.random.Generator, extent: float) -> tuple[float, int]:
+    """How many samples precede a burst of `extent` samples, and how many its window holds: often hardly more."""
+    if rng.random() < 0.35:
+        n_samples, place = max(pick(rng, (19, 19, 38)), extent * rng.uniform(1.6, 4)), rng.normal(0.33, 0.1)
+    else:
+        n_samples, place = max(log_uniform(rng, 40, 300), extent * rng.uniform(2, 5)), rng.uniform(0, 1)
+    n_samples = int(min(n_samples, max(_MAX_SAMPLES, 1.5 * extent)))
+    return float(np.clip(place, 0.01, 0.99)) * (n_samples - extent) + 0.5, n_samples
+
+
 def place_in_window(rng: np.random.Generator, burst: Burst, freq_mhz: np.ndarray, dt_s: float) -> tuple[Burst, int]:
-    """The burst moved to any place in a window, which is often hardly longer than it, and the window's length."""
+    """The burst moved to any place in a window, and the window's length."""
     spectrum = burst.spectra(freq_mhz).sum(axis=0)
     lit_mhz = freq_mhz[spectrum > 0.3 * spectrum.max()]
     delays = delay_s(burst.dm_error, lit_mhz[[0, -1]], burst.ref_freq_mhz)
     tail = burst.scattering_s * (lit_mhz[len(lit_mhz) // 3] / burst.ref_freq_mhz) ** burst.scattering_index
     start = min(part.arrival_s - 2 * part.width_s for part in burst.components) + delays.min()
     stop = max(part.arrival_s + 2 * part.width_s for part in burst.components) + delays.max() + 1.5 * tail
-    extent = (stop - start) / dt_s + 1
-    if rng.random() < 0.35:
-        n_samples, place = max(pick(rng, (19, 19, 38)), extent * rng.uniform(1.6, 4)), rng.normal(0.33, 0.1)
-    else:
-        n_samples, place = max(log_uniform(rng, 40, 300), extent * rng.uniform(2, 5)), rng.uniform(0, 1)
-    n_samples = int(min(n_samples, max(_MAX_SAMPLES, 1.5 * extent)))
-    lead = float(np.clip(place, 0.01, 0.99)) * (n_samples - extent) + 0.5
+    lead, n_samples = draw_window(rng, (stop - start) / dt_s + 1)
     return transformed(burst, delay_s=lead * dt_s - start), n_samples
 
 
@@ -104,16 +108,44 @@ def observe_burst(
         effects += ("sharp_edges",)
     spectra *= modulation
     rough = rng.random() < 0.25
-    data = (sky.roughened(rng, burst) if rough else burst).render(freq_mhz, telescope.dt_s, n_samples)
+    drawn, truth = sky.roughened(rng, burst) if rough else (burst, burst)
+    data = drawn.render(freq_mhz, telescope.dt_s, n_samples)
     data *= modulation[:, None]
     if rough:
         grain = max(burst.components[0].width_s / telescope.dt_s * rng.uniform(0.2, 1), 0.5)
         data *= (1 + rng.uniform(0, 0.12) * smooth_noise(rng, 1, n_samples, grain)).astype(np.float32)
+    gain, spoilt = record(rng, data, spectra, burst, snr, telescope, freq_mhz)
+
+    boundaries = shipped_boundaries()
+    return Simulation(
+        Waterfall(data, freq_mhz, telescope.dt_s),
+        transformed(truth, gain=gain),
+        snr,
+        boundaries.chances(burst, telescope.band_mhz),
+        boundaries.narrow_chance(burst, telescope.band_mhz),
+        effects + spoilt + ("rough_profile",) * rough,
+    )
+
+
+def record(
+    rng: np.random.Generator,
+    data: np.ndarray,
+    spectra: np.ndarray,
+    burst: Burst,
+    snr: float,
+    telescope: Telescope,
+    freq_mhz: np.ndarray,
+) -> tuple[float, tuple[str, ...]]:
+    """Scale a noise-free image to `snr` and add the background, in place. Returns the factor and the effects.
+
+    No mask hides most of any of `spectra`. A ghost, if there is one, lies near `burst`.
+    """
+    n_samples = data.shape[1]
     for _ in range(8):  # a component that the mask hides would not have been catalogued
         background = observe.draw_background(rng, telescope, freq_mhz, n_samples)
         if np.all(spectra @ (~np.isnan(background.noise[:, 0]) / background.sigma) > 0.3 * spectra.sum(axis=1)):
             break
-    gain = background.gain_for(data, snr)
+    gain, effects = background.gain_for(data, snr), background.effects
     data *= gain
     if background.effects and snr > 15 and rng.random() < 0.16:
         ghost = sky.draw_ghost(rng, burst, telescope).render(freq_mhz, telescope.dt_s, n_samples)
@@ -121,17 +153,7 @@ def observe_burst(
             data += ghost * background.gain_for(ghost, rng.uniform(4, min(snr / 3, 25)))
             effects += ("ghost",)
     data += background.noise
-    effects += background.effects + ("rough_profile",) * rough
     if background.effects and rng.random() < 0.1:
         observe.saturate(rng, data, background.sigma)
         effects += ("saturation",)
-
-    boundaries = shipped_boundaries()
-    return Simulation(
-        Waterfall(data, freq_mhz, telescope.dt_s),
-        transformed(burst, gain=gain),
-        snr,
-        boundaries.chances(burst, telescope.band_mhz),
-        boundaries.narrow_chance(burst, telescope.band_mhz),
-        effects,
-    )
+    return gain, effects
