@@ -25,7 +25,7 @@ TELESCOPE_FILES = [
     ("chime_b0355.npy", {"band_mhz": (400, 800), "dt_s": 0.98304e-3}, BROAD),
     ("gbt_three_components.h5", {}, {"IV"}),
     ("gbt_pulse_and_rfi.h5", {}, BROAD | {"IV"}),  # a broadband pulse, with its neighbours or without
-    ("meerkat_wrong_dm.hdf5", {}, BROAD | {"IV"}),  # not V; a faint second track crosses the pulse
+    ("meerkat_wrong_dm.hdf5", {}, BROAD),
     ("noise_iquv.fits", {"dm": 0}, NONE),
     *(
         (f"parkes_rfi_{name}", {"dm": dm}, NONE)

@@ -40,6 +40,14 @@ def test_interference_is_masked_and_does_not_take_the_bursts_place():
     assert centre_sample(prepared) == pytest.approx(100, abs=2)
 
 
+@pytest.mark.parametrize(("dt_s", "masked"), [(4e-3, True), (4e-4, False)])
+def test_a_faint_pulse_long_after_the_burst_is_another_event(dt_s, masked):
+    parts = part(60, dt_s=dt_s), part(160, fluence=0.25, dt_s=dt_s)
+    prepared = prepare(scene(*parts, snr=50, shape=(256, 200), dt_s=dt_s))
+    assert ("other_pulse" in prepared.flags) == masked == (not prepared.valid[:, 160].any())
+    assert prepared.other_pulses == pytest.approx((11,) * masked, abs=3)
+
+
 def test_fine_channels_full_of_interference_do_not_drown_their_group():
     waterfall = scene(part(20), snr=20, shape=(16384, 38))
     data = waterfall.data.copy()

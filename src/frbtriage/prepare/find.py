@@ -11,6 +11,7 @@ from frbtriage.prepare.resample import halved
 N_CELLS = 32
 _EDGE_SNR = 4.3  # what counts as part of the burst
 _NEIGHBOUR_SNR = 6.0  # what counts as a component of it, some way off
+_OTHER_EVENT_S = 0.1  # pulses further apart are usually catalogued as separate bursts
 
 
 @dataclass(frozen=True)
@@ -101,17 +102,41 @@ def on_pulse(series: np.ndarray, box: Box, n_channels: int) -> np.ndarray:
     return on
 
 
-def extent(series: np.ndarray, on: np.ndarray, box: Box) -> slice:
-    """The run of emission around `box`, with the runs that are near or bright enough to be its other components."""
+def _runs(on: np.ndarray) -> list[list[int]]:
     padded = np.zeros(len(on) + 2, bool)
     padded[1:-1] = on
-    runs = (padded[1:] != padded[:-1]).nonzero()[0].reshape(-1, 2).tolist()
+    return (padded[1:] != padded[:-1]).nonzero()[0].reshape(-1, 2).tolist()
+
+
+def _run_snr(series: np.ndarray, first: int, last: int) -> float:
+    return float(series[:, first:last].sum(axis=1).max() / (last - first) ** 0.5)
+
+
+def extent(series: np.ndarray, on: np.ndarray, box: Box) -> slice:
+    """The run of emission around `box`, with the runs that are near or bright enough to be its other components."""
+    runs = _runs(on)
     main = next(place for place, (_, stop) in enumerate(runs) if stop > box.start)
     start, stop = runs[main]
     unit = max(box.width / 4, 1)
     for _, (first, last) in sorted(enumerate(runs), key=lambda run: abs(run[0] - main))[1:]:
         gap = max(first - stop, start - last) / unit
-        snr = series[:, first:last].sum(axis=1).max() / (last - first) ** 0.5
-        if gap <= 6 or (gap <= 100 and snr > max(_NEIGHBOUR_SNR, 0.012 * (gap - 20) * box.snr)):
+        least_snr = max(_NEIGHBOUR_SNR, 0.012 * (gap - 20) * box.snr)
+        if gap <= 6 or (gap <= 100 and _run_snr(series, first, last) > least_snr):
             start, stop = min(start, first), max(stop, last)
     return slice(start, stop)
+
+
+def other_pulses(series: np.ndarray, on: np.ndarray, burst: slice, box: Box, dt_s: float) -> list[slice]:
+    """The samples of one or two pulses so long before or after `burst` that they are events of their own.
+
+    More than that, or anything much longer than the burst, is interference, which the network has to see.
+    """
+    apart = max(_OTHER_EVENT_S / dt_s, 20 * box.width)
+    far = [
+        (first, last)
+        for first, last in _runs(on)
+        if max(first - burst.stop, burst.start - last) > apart and _run_snr(series, first, last) > _NEIGHBOUR_SNR
+    ]
+    if len(far) > 2 or any(last - first > 3 * box.width + 2 for first, last in far):
+        return []
+    return [slice(max(first - box.width, 0), last + box.width) for first, last in far]

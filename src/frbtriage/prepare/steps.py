@@ -8,7 +8,7 @@ from frbtriage.dispersion import delay_s
 from frbtriage.errors import InputError
 from frbtriage.prepare import refine
 from frbtriage.prepare.channels import Channels, bin_channels
-from frbtriage.prepare.find import Box, brightest_box, extent, on_pulse, sub_band_series
+from frbtriage.prepare.find import Box, brightest_box, extent, on_pulse, other_pulses, sub_band_series
 from frbtriage.prepare.normalise import normalise, off_pulse_samples, rough_normalise
 from frbtriage.prepare.prepared import Prepared
 from frbtriage.prepare.resample import cut_window, regroup_channels, shift_channels
@@ -62,10 +62,17 @@ def _locate(channels: Channels, waterfall: Waterfall) -> Prepared:
 
     series = sub_band_series(data, weight)
     box = brightest_box(series, n_channels)
-    on = extent(series, on_pulse(series, box, n_channels), box)
+    emission = on_pulse(series, box, n_channels)
+    on, valid = extent(series, emission, box), channels.valid & (weight > 0)[:, None]
+    others = []
+    for samples in other_pulses(series, emission, on, box, waterfall.dt_s):
+        lit = weight[box.channels]
+        sums = np.convolve(lit @ data[box.channels, samples], np.ones(box.width))
+        others.append(float(sums.max() / (lit @ lit * box.width) ** 0.5))
+        data[:, samples], valid[:, samples] = 0, False
     return Prepared(
         data=data,
-        valid=channels.valid & (weight > 0)[:, None],
+        valid=valid,
         weight=weight,
         freq_mhz=channels.freq_mhz,
         dt_s=waterfall.dt_s,
@@ -76,6 +83,7 @@ def _locate(channels: Channels, waterfall: Waterfall) -> Prepared:
         on=on,
         scale=max(-((on.start - on.stop) // _EXTENT_PIXELS), box.width // _WIDTH_PIXELS),
         snr=_matched_snr(data, weight, box, on, int(off.sum())),
+        other_pulses=tuple(others),
     )
 
 
