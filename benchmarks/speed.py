@@ -94,10 +94,15 @@ def arrays(scratch: Path) -> None:
     torch.set_num_threads(1)
     network = PaperNetwork("multiclass", (256, 256), 5, dense=(128, 16), dropout=(0.3, 0.2))
     network = network.eval().to(memory_format=torch.channels_last)
-    with torch.inference_mode():
-        forward = cpu_s(partial(network, torch.rand(1, 256, 256)), 50)
     usual = cpu_s(partial(frbtriage.classify, chime_burst(256, 162), fit=False), 50)
-    report("Python: 256 x 162 array, no fit", usual, "the paper's forward pass", forward)
+    # Our copy pools before each ReLU, which gives the same answers sooner than the published order.
+    for against in ("the paper's network, pooling first", "the paper's forward pass"):
+        with torch.inference_mode():
+            forward = cpu_s(partial(network, torch.rand(1, 256, 256)), 50)
+        report("Python: 256 x 162 array, no fit", usual, against, forward)
+        layers = network.convolutions
+        for pool in (1, 4, 7):
+            layers[pool], layers[pool + 1] = layers[pool + 1], layers[pool]
     for n_channels in (64, 1024, 16384):
         shorter = 0.0
         for n_samples in (19, 400, 4000):

@@ -8,7 +8,7 @@ from frbtriage.errors import InputError
 from frbtriage.waterfall import MIN_CHANNELS, MIN_SAMPLES, Waterfall
 
 MAX_CHANNELS = 256
-_BLOCK_VALUES = 2**17  # a block of this size stays in the processor's cache through all passes
+_BLOCK_VALUES = 2**18  # a block of this size stays in the processor's cache through all passes
 _PADDING_RUN = 8
 
 
@@ -27,12 +27,14 @@ def bin_channels(waterfall: Waterfall, max_channels: int = MAX_CHANNELS) -> Chan
     factor = -(-len(data) // max_channels)
     n_rows, n_samples = len(data) // factor, data.shape[1]
     binned, valid = np.empty((n_rows, n_samples), np.float32), np.empty((n_rows, n_samples), bool)
-    unit = _typical_size(data)
-    step = max(_BLOCK_VALUES // (factor * n_samples), 1)
+    unit, step = _typical_size(data), max(_BLOCK_VALUES // (factor * n_samples), 1)
+    order = -1 if data.strides[0] < 0 else 1  # memory is read several times as fast forwards
+    groups = data[: n_rows * factor][::order]
     with np.errstate(invalid="ignore", over="ignore"):
         for row in range(0, n_rows, step):
-            rows = slice(row, min(row + step, n_rows))
-            binned[rows], valid[rows] = _bin_block(data[rows.start * factor : rows.stop * factor], factor, unit)
+            rows = slice(row, row + step)
+            block = groups[rows.start * factor : rows.stop * factor]
+            binned[::order][rows], valid[::order][rows] = _bin_block(block, factor, unit)
 
     dropped = _dropped_samples(data, binned)
     if dropped.size:
@@ -71,40 +73,41 @@ def _row_means(data: np.ndarray, valid: np.ndarray) -> np.ndarray:
 
 def _bin_block(block: np.ndarray, factor: int, unit: float) -> tuple[np.ndarray, np.ndarray]:
     n_samples = block.shape[1]
-    mean = np.einsum("ij->i", block) / n_samples
-    centred = np.empty(block.shape, np.float32)
-    np.subtract(block, mean[:, None], out=centred, casting="same_kind")
-    if not 1e-6 < unit < 1e6:
-        centred *= 1 / unit
+    scale = 1.0 if 1e-6 < unit < 1e6 else 1 / unit
+    work = (block if scale == 1 else block * scale).astype(np.float32, order="C")
+    first = work[:, 0].copy()
+    blank = np.isnan(first)
+    blank &= np.isnan(work[blank]).all()  # the usual mask, of whole channels, needs no closer look
+    # Taking a channel's first sample off now, and its mean after binning, saves a pass over the data.
+    work -= first[:, None]
+    mean = work @ np.full(n_samples, 1 / n_samples, np.float32)
+    variance = np.vecdot(work, work) / n_samples - mean * mean
 
-    counts = np.full(len(block), n_samples)
-    odd = np.flatnonzero(~np.isfinite(mean) | (block[:, 0] == block[:, 1]) | (block[:, -1] == block[:, -2]))
-    partial, usable = odd[:0], np.empty((0, n_samples), bool)
-    if odd.size:
-        usable = _usable_samples(block[odd])
-        counts[odd] = np.count_nonzero(usable, axis=1)
-        counts[counts < MIN_SAMPLES] = 0
-        centred[counts == 0] = 0
-        some = (counts[odd] > 0) & (counts[odd] < n_samples)
-        partial, usable = odd[some], usable[some]
+    padded = ((work[:, 1] == 0) | (work[:, -1] == work[:, -2])) & (variance > 0)
+    rounded = first * first > 1e8 * variance  # single precision may have lost the noise under the baseline
+    partial = np.flatnonzero(padded | rounded | ~(np.isfinite(variance) | blank))
     if partial.size:
-        rest = block[partial] - _row_means(block[partial], usable)[:, None]
-        centred[partial] = np.where(usable, rest if 1e-6 < unit < 1e6 else rest / unit, 0)
+        usable = _usable_samples(block[partial])
+        counts = np.count_nonzero(usable, axis=1)
+        work[partial] = rest = np.where(
+            usable, (block[partial] - _row_means(block[partial], usable)[:, None]) * scale, 0
+        )
+        mean[partial], variance[partial] = 0, np.vecdot(rest, rest) * (counts >= MIN_SAMPLES) / np.maximum(counts, 1)
+    dead = ~((variance > 0) & (variance < np.inf))
+    work[dead] = mean[dead] = variance[dead] = 0
 
-    variance = np.einsum("ij,ij->i", centred, centred) / np.maximum(counts, 1)
-    centred[~np.isfinite(variance)] = 0
-    weight = _weights(np.where(np.isfinite(variance), variance, 0).reshape(-1, factor))
-    total = weight.sum(axis=1, keepdims=True)
-    present = np.repeat(total, n_samples, axis=1)
-    if partial.size:
-        missing = np.zeros(block.shape, np.float32)
-        missing[partial] = ~usable
-        present -= np.matmul(weight[:, None], missing.reshape(-1, factor, n_samples))[:, 0]
-    valid = present > 0.5 * total
+    weight = _weights(variance.reshape(-1, factor))
     if factor > 1:
-        weight /= np.maximum(total, 1e-30)
-        centred = np.matmul(weight[:, None], centred.reshape(-1, factor, n_samples))[:, 0]
-    return centred * valid, valid
+        weight /= np.maximum(weight.sum(axis=1, keepdims=True), 1e-30)
+        work = np.matmul(weight[:, None], work.reshape(-1, factor, n_samples))[:, 0]
+    work -= np.vecdot(weight, mean.reshape(-1, factor))[:, None]
+    valid = weight.max(axis=1, keepdims=True) > 0
+    if not partial.size:
+        return work, valid
+    missing = np.zeros(block.shape, np.float32)
+    missing[partial] = ~usable
+    valid = valid & (np.matmul(weight[:, None], missing.reshape(-1, factor, n_samples))[:, 0] < 0.5)
+    return work * valid, valid
 
 
 def _usable_samples(rows: np.ndarray) -> np.ndarray:

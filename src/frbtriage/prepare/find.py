@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
 from frbtriage.prepare.resample import halved
 
-N_CELLS = 32
+_N_CELLS = 16
 _EDGE_SNR = 4.3  # what counts as part of the burst
 _NEIGHBOUR_SNR = 6.0  # what counts as a component of it, some way off
 _OTHER_EVENT_S = 0.1  # pulses further apart are usually catalogued as separate bursts
@@ -24,26 +25,43 @@ class Box:
     snr: float
 
 
+class _SubBands(NamedTuple):
+    """Overlapping sub-bands, from one cell to the whole band.
+
+    Attributes:
+        cells, members: Which channels make each cell, and which cells each sub-band.
+        limits: Each sub-band's first channel, and the one after its last.
+        favour: Narrow sub-bands are many, and interference lives in them: they must be brighter to win.
+    """
+
+    cells: np.ndarray
+    members: np.ndarray
+    limits: np.ndarray
+    favour: np.ndarray
+
+
 @lru_cache(maxsize=64)
-def _sub_bands(n_channels: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Overlapping sub-bands from a sixteenth of the band to all of it: their members, limits and trial penalties."""
-    cells = [(0, N_CELLS), (0, 22), (10, N_CELLS)]
-    for size in (16, 8, 4, 2):
-        cells += [(low, low + size) for low in range(0, N_CELLS - size + 1, max(size // 2, 2))]
-    limits = np.rint(np.array(cells) * n_channels / N_CELLS).astype(int)
-    limits = limits[limits[:, 1] - limits[:, 0] >= 2]
-    channel = np.arange(n_channels)
-    members = (channel >= limits[:, :1]) & (channel < limits[:, 1:])
-    # Narrow sub-bands are many, and interference lives in them: they must be brighter to win.
-    favour = ((limits[:, 1] - limits[:, 0]) / n_channels) ** 0.09
-    return members.astype(np.float32), limits, favour.astype(np.float32)
+def _sub_bands(n_channels: int) -> _SubBands:
+    edges = np.rint(np.arange(_N_CELLS + 1) * n_channels / _N_CELLS).astype(int)
+    spans = [(0, _N_CELLS), (0, 11), (5, _N_CELLS)]
+    for size in (8, 4, 2, 1):
+        spans += [(low, low + size) for low in range(0, _N_CELLS - size + 1, max(size // 2, 1))]
+    low, high = np.array([span for span in spans if edges[span[1]] - edges[span[0]] >= 2]).T
+    channel, cell = np.arange(n_channels), np.arange(_N_CELLS)
+    return _SubBands(
+        ((channel >= edges[:-1, None]) & (channel < edges[1:, None])).astype(np.float32),
+        ((cell >= low[:, None]) & (cell < high[:, None])).astype(np.float32),
+        edges[np.column_stack([low, high])],
+        (((edges[high] - edges[low]) / n_channels) ** 0.09).astype(np.float32),
+    )
 
 
 def sub_band_series(data: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """The time series of every sub-band, each with unit noise. `weight` is zero for masked channels."""
-    members = _sub_bands(len(data))[0] * weight.astype(np.float32)
-    power = np.einsum("ij,ij->i", members, members)
-    return (members / np.sqrt(np.maximum(power, 1.5))[:, None]) @ data
+    bands = _sub_bands(len(data))
+    cells = bands.cells * weight.astype(np.float32)
+    power = bands.members @ np.vecdot(cells, cells)
+    return (bands.members / np.sqrt(np.maximum(power, 1.5))[:, None]) @ (cells @ data)
 
 
 def _noise_excess(series: np.ndarray) -> np.ndarray:
@@ -56,7 +74,7 @@ def _noise_excess(series: np.ndarray) -> np.ndarray:
 
 def brightest_box(series: np.ndarray, n_channels: int) -> Box:
     """Search `sub_band_series` with boxcars of 1, 2, 3, 4, 6, 8, 12 ... samples, up to half the window."""
-    _, limits, favour = _sub_bands(n_channels)
+    _, _, limits, favour = _sub_bands(n_channels)
     trials: list[tuple[np.ndarray, int, int]] = []  # the sums of so many steps of so many samples
     excesses: list[np.ndarray] = []
     step, excess = 1, np.ones(len(series), np.float32)
@@ -86,7 +104,7 @@ def on_pulse(series: np.ndarray, box: Box, n_channels: int) -> np.ndarray:
 
     Emission is claimed from narrow to wide, so that a wide boxcar counts only what the narrow ones left over.
     """
-    favour = _sub_bands(n_channels)[2]
+    favour = _sub_bands(n_channels).favour
     on = np.zeros(series.shape[1], bool)
     on[box.start : box.start + box.width] = True
     rest, step = series * favour[:, None] * ~on, 1

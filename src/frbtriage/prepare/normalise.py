@@ -28,8 +28,8 @@ def rough_normalise(channels: Channels) -> tuple[np.ndarray, np.ndarray]:
     The noise includes the burst, which caps what one channel's interference can add. Only interference that lasts
     is turned down, so that a bright narrow-band burst is not.
     """
-    counts = np.count_nonzero(channels.valid, axis=1)
-    sigma = np.sqrt(np.einsum("ij,ij->i", channels.data, channels.data) / np.maximum(counts, 1)).astype(np.float32)
+    counts = channels.valid.sum(axis=1, dtype=np.int32)
+    sigma = np.sqrt(np.vecdot(channels.data, channels.data) / np.maximum(counts, 1)).astype(np.float32)
     live = sigma > 0
     data = channels.data * (live / np.maximum(sigma, 1e-30))[:, None]
     weight = live.astype(np.float32)
@@ -60,10 +60,10 @@ def normalise(channels: Channels, off: np.ndarray) -> tuple[np.ndarray, np.ndarr
     that is noisier than the band around it, and 0 for a masked one.
     """
     quiet, valid = channels.data.compress(off, axis=1), channels.valid.compress(off, axis=1)
-    counts = np.count_nonzero(valid, axis=1)
+    counts = valid.sum(axis=1, dtype=np.int32)
     baseline = (np.einsum("ij->i", quiet) / np.maximum(counts, 1)).astype(np.float32)
     quiet = (quiet - baseline[:, None]) * valid
-    variance = np.einsum("ij,ij->i", quiet, quiet) / np.maximum(counts - 1, 1)
+    variance = np.vecdot(quiet, quiet) / np.maximum(counts - 1, 1)
     live = (counts >= _MIN_OFF_PULSE - 2) & (variance > 1e-10 * variance.max())
     if not live.any():
         return np.zeros_like(channels.data), np.zeros(len(live), np.float32)
@@ -102,6 +102,6 @@ def _wandering(quiet: np.ndarray, counts: np.ndarray, live: np.ndarray) -> np.nd
         return np.zeros(len(quiet), bool)
     blocks = _block_sums(quiet)
     n_blocks = np.maximum(counts // _BLOCK, 1)
-    power = np.einsum("ij,ij->i", blocks, blocks) / n_blocks
+    power = np.vecdot(blocks, blocks) / n_blocks
     ordinary = max(float(np.sort(power[live])[np.count_nonzero(live) // 2]), 1)
     return power > ordinary * np.maximum(1 + 4.5 * np.sqrt(2 / n_blocks), 1.8)

@@ -19,7 +19,7 @@ def regroup_channels(data: np.ndarray, weight: np.ndarray, n_channels: int) -> t
         return data, weight
     overlaps = _overlaps(len(data), n_channels)
     shares = overlaps * weight
-    noise = np.sqrt(np.einsum("ij,ij->i", shares, shares))
+    noise = np.sqrt(np.vecdot(shares, shares))
     shares /= np.maximum(noise, 1e-6)[:, None]
     return shares @ data, shares @ weight / max(len(data) / n_channels, 1) ** 0.5
 
