@@ -1,7 +1,6 @@
 """From sources to rows, one for each whatever goes wrong, in this process or in workers."""
 
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,11 +9,10 @@ from typing import Any
 from frbtriage.columns import Row, failed_row, rounded
 from frbtriage.errors import InputError
 from frbtriage.io import Source
-from frbtriage.parallel import ordered_map
+from frbtriage.parallel import ALL_CORES, ordered_map
 from frbtriage.pipeline import Pipeline
 from frbtriage.triage.picture import Picture
 
-_WORTH_WORKERS_S = 3.0  # about twice what it costs to start them
 _MOST_SUSPECTS = 200  # after a worker's death, so many bursts go one at a time to find the one that killed it
 
 
@@ -61,31 +59,7 @@ def classify_sources(
     scheduler: str | None = None,
 ) -> Iterator[Outcome]:
     """Yield an outcome for each source, in order. With `jobs` None, all cores are used once that would pay."""
-    work, done = _Work(pipeline, pictures, Path.cwd()), 0
-    if scheduler is None and jobs in (None, 1):
-        for outcome in _here(work, sources, patient=jobs == 1):
-            done += 1
-            yield outcome
-    yield from _in_workers(work, sources[done:], jobs, scheduler)
-
-
-def _here(work: Callable[[Source], Outcome], sources: Sequence[Source], *, patient: bool) -> Iterator[Outcome]:
-    """Work in this process: to the end if `patient`, or else until the rest promises to take long."""
-    spent_s = slowest_s = 0.0
-    for done, source in enumerate(sources, 1):
-        started = time.perf_counter()
-        outcome = work(source)
-        taken_s = time.perf_counter() - started
-        yield outcome
-        spent_s, slowest_s, left = spent_s + taken_s, max(slowest_s, taken_s), len(sources) - done
-        # The slowest burst paid for the imports, and says nothing about the others.
-        typical_s = (spent_s - min(slowest_s, _WORTH_WORKERS_S)) / max(done - 1, 1)
-        if not patient and left > 1 and typical_s * left > _WORTH_WORKERS_S:
-            return
-
-
-def _in_workers(work: _Work, sources: Sequence[Source], jobs: int | None, scheduler: str | None) -> Iterator[Outcome]:
-    done = suspects = 0
+    work, done, suspects = _Work(pipeline, pictures, Path.cwd()), 0, 0
     while done < len(sources):
         share = sources[done : done + 1] if suspects else sources[done:]
         try:
@@ -94,6 +68,7 @@ def _in_workers(work: _Work, sources: Sequence[Source], jobs: int | None, schedu
                 yield outcome
             suspects = max(suspects - 1, 0)
         except BrokenExecutor:
+            jobs = jobs or ALL_CORES  # no suspect may be tried in this process
             if suspects:
                 yield work.failure(share[0], "the process that read it died: out of memory, or a damaged file")
                 done += 1

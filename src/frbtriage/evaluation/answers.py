@@ -72,8 +72,6 @@ def answer(
     """With `types`, the model chooses among those alone, and bursts of other types count as unlabelled."""
     load_classifier(model).among(types)  # a bad folder should fail here, and not in a worker
     batches = [cases[start : start + _BATCH] for start in range(0, len(cases), _BATCH)]
-    if jobs is None and len(batches) <= 8:
-        jobs = 1  # starting workers would take longer
     answers = Answers([], [], [])
     for part in track(
         ordered_map(partial(_answer_batch, model, types), batches, jobs=jobs), "Classifying", len(batches)

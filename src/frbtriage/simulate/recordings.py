@@ -38,7 +38,7 @@ def cut_stretches(paths: Iterable[Path], folder: Path, *, seed: int = 0, jobs: i
         raise InputError(f"expected 1 to {MAX_FILES} noise recordings, found {len(files)}")
     rng = np.random.default_rng(seed)
     cuts = [(file, *cut) for file in files for cut in _places(rng, file, -(-_CUTS // len(files)))]
-    made = ordered_map(partial(_cut, folder), enumerate(cuts), jobs=jobs if len(files) > 8 else 1)
+    made = ordered_map(partial(_cut, folder), list(enumerate(cuts)), jobs=jobs)
     stretches = list(track(made, "Cutting noise", len(cuts)))
     for file in files:
         if not any(stretch for stretch, cut in zip(stretches, cuts, strict=True) if cut[0] == file):

@@ -17,7 +17,7 @@ from frbtriage.errors import InputError
 from frbtriage.io.datasets import intensity
 from frbtriage.io.hdf5 import SIMULATED_SET, is_simulated_set
 from frbtriage.output import whole_file
-from frbtriage.parallel import ordered_map
+from frbtriage.parallel import in_batches, ordered_map
 from frbtriage.progress import track
 from frbtriage.simulate.recipe import Recipe, burst_name
 from frbtriage.simulate.simulation import Simulation
@@ -58,9 +58,7 @@ def write_set(
     """Simulate `count` bursts into `path`, a few at a time. The bursts do not depend on `jobs` or `scheduler`."""
     if not 1 <= count <= MAX_COUNT:
         raise InputError(f"expected a count from 1 to {MAX_COUNT}, found {count}")
-    batches = [range(start, min(start + _BATCH, count)) for start in range(0, count, _BATCH)]
-    if jobs is None and len(batches) <= 8:
-        jobs = 1  # starting workers would take longer
+    batches = in_batches(count, _BATCH)
     with whole_file(path) as scratch, h5py.File(scratch, "w") as file:
         file.attrs.update(format=SIMULATED_SET, format_version=FORMAT_VERSION, frbtriage_version=__version__)
         file.attrs.update(recipe=json.dumps(asdict(recipe)), seed=str(seed))

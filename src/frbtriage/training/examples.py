@@ -11,7 +11,7 @@ import numpy as np
 
 from frbtriage.errors import InputError
 from frbtriage.morphology.types import TYPES
-from frbtriage.parallel import ordered_map
+from frbtriage.parallel import in_batches, ordered_map
 from frbtriage.progress import track
 
 _BATCH = 250
@@ -45,10 +45,7 @@ class Examples:
 
     def types(self) -> np.ndarray:
         """Each example's likeliest type, as its place in TYPES."""
-        size, batches = len(self), []
-        for start in range(0, size, _BATCH):
-            batches.append(self.read(range(start, min(start + _BATCH, size)))["chances"].argmax(axis=1).astype("i1"))
-        return np.concatenate(batches)
+        return np.concatenate([self.read(part)["chances"].argmax(axis=1) for part in in_batches(len(self), _BATCH)])
 
     def put_after(self, count: int, others: "Examples") -> None:
         """Replace whatever follows the first `count` examples."""
@@ -65,12 +62,12 @@ class Examples:
                 f"{count} examples need {needed / 1e9:.1f} GB in {self.path.parent}, which has {free / 1e9:.1f} GB "
                 "free; lower --count or write elsewhere"
             )
-        batches = [range(start, min(start + _BATCH, count)) for start in range(done, count, _BATCH)]
+        batches = in_batches(count, _BATCH, done)
         if batches:
             print(f"Simulating {count - done} bursts" + (f", after {done} done already" * (done > 0)), file=sys.stderr)
         with self.path.open("ab") as file:
             file.truncate(done * self.record.itemsize)
-            made = ordered_map(partial(_records, make, self.record), batches, jobs=jobs if len(batches) > 8 else 1)
+            made = ordered_map(partial(_records, make, self.record), batches, jobs=jobs)
             for records in track(made, "Simulating", len(batches)):
                 file.write(records.tobytes())
 

@@ -45,7 +45,7 @@ def _example(settings: Settings, case: Case) -> Example | InputError | None:
 def write_labelled(settings: Settings, cases: Sequence[Case], examples: Examples, *, jobs: int | None) -> Tally:
     """Replace the content of `examples` with the bursts among `cases` that can be used."""
     tally = Tally()
-    made = ordered_map(partial(_example, settings), cases, jobs=jobs if len(cases) > 256 else 1)
+    made = ordered_map(partial(_example, settings), cases, jobs=jobs)
     with examples.path.open("wb") as file:
         for example in track(made, "Reading labelled bursts", len(cases)):
             if isinstance(example, InputError):
