@@ -6,15 +6,13 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
-import numpy as np
-
 from frbtriage import measure
 from frbtriage.columns import Row
 from frbtriage.errors import InputError, UsageError
 from frbtriage.io import read
 from frbtriage.morphology.classifier import Classifier, load_classifier
-from frbtriage.morphology.prediction import Prediction
-from frbtriage.morphology.types import TYPES, in_order
+from frbtriage.morphology.prediction import IS_NONE, Prediction
+from frbtriage.morphology.types import in_order
 from frbtriage.prepare import Prepared, prepare
 from frbtriage.result import Result
 from frbtriage.triage.anomaly.reference import Reference, network_digest
@@ -22,7 +20,6 @@ from frbtriage.triage.priority import Weights, prioritise
 from frbtriage.waterfall import Waterfall
 
 _DEFAULT_WEIGHTS = Weights()
-_IS_NONE = np.array(TYPES) == "none"
 
 
 @dataclass(frozen=True)
@@ -68,10 +65,7 @@ class Pipeline:
         prepared = prepare(waterfall)
         prediction = classifier.predict(waterfall, prepared, types=self.types)
         findings = _Findings(flags=waterfall.flags + prepared.flags)
-        if "no_burst_found" in waterfall.flags and "none" in (self.types or TYPES):
-            # The search has passed over the whole file, and this is only a quiet stretch of it.
-            prediction = replace(prediction, probabilities=_IS_NONE.astype(float))
-        elif self.fit and prediction.type == "none":
+        if self.fit and prediction.type == "none":
             prediction = findings.overrule_none(prepared, prediction, waterfall.dm)
         elif self.fit:
             findings.fit(prepared, waterfall.dm)
@@ -161,7 +155,7 @@ class _Findings:
         if self.measurement is None:
             return prediction
         self.flags += ("overruled_none",)
-        chances = prediction.probabilities * ~_IS_NONE
+        chances = prediction.probabilities * ~IS_NONE
         return replace(prediction, probabilities=chances / chances.sum())
 
     def columns(self, prepared: Prepared) -> Row:

@@ -11,7 +11,7 @@ from frbtriage.measure.solve import Fit, minimise
 _SCATTERING_CHI2 = 7.0  # what a scattering tail must explain to count as measured
 _GAIN_SCATTER = 0.05**2  # each channel is scaled by its noise, which is itself an estimate
 # Errors are widened by these factors, set on simulations, for shapes too slightly non-Gaussian to show in the residual.
-_WIDTH_ALLOWANCE = {1.0: 1.03, 2.5: 1.25}  # by the sigma in samples: sampling hides the shape of a narrow pulse
+_SIGMAS, _WIDTH_ALLOWANCES = (1.0, 2.5), (1.03, 1.25)  # sampling hides the shape of a pulse narrower than a sample
 _TAIL_ALLOWANCE = 1.15
 _MERGED_ERROR = 0.4  # of the variance, where each component stands for two Gaussians
 _SHARPEST = 0.25**2  # a pulse narrower than this hides inside a sample, where derivatives say nothing
@@ -56,7 +56,7 @@ def _covariance(fit: Fit, modulation: float) -> np.ndarray:
     inverse = _inverse(matrix)
     allowance = np.ones(len(params))
     allowance[TAIL] = _TAIL_ALLOWANCE
-    model.parts(allowance)[:, VARIANCE] = np.interp(variance**0.5, *zip(*_WIDTH_ALLOWANCE.items(), strict=True))
+    model.parts(allowance)[:, VARIANCE] = np.interp(variance**0.5, _SIGMAS, _WIDTH_ALLOWANCES)
     return inverse @ filling @ inverse * np.outer(allowance, allowance)
 
 
@@ -66,7 +66,7 @@ def _profile_misfit(fit: Fit) -> float:
     spectrum = np.sqrt(np.vecdot(image, image) / np.vdot(image, image))
     profile = spectrum @ image
     lit = np.convolve(profile > 0.01 * profile.max(), np.ones(3), "same") > 0
-    freedom = max(np.count_nonzero(lit) - 3 * len(fit.model.images), 1)
+    freedom = max(int(lit.sum()) - 3 * len(fit.model.images), 1)
     return max(float(((spectrum @ fit.residual)[lit] ** 2).sum()) - freedom - 0.5 * (2 * freedom) ** 0.5, 0)
 
 

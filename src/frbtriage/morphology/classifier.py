@@ -14,7 +14,7 @@ from frbtriage.morphology.card import CARD_FILE, NETWORK_FILE, SHIPPED_MODEL, Ca
 from frbtriage.morphology.encoding import encode_for
 from frbtriage.morphology.inputs import INPUT_SIZE
 from frbtriage.morphology.pairwise import Votes
-from frbtriage.morphology.prediction import Prediction
+from frbtriage.morphology.prediction import IS_NONE, Prediction
 from frbtriage.morphology.types import TYPES, in_order
 from frbtriage.prepare import Prepared
 from frbtriage.waterfall import Waterfall
@@ -23,6 +23,13 @@ from frbtriage.waterfall import Waterfall
 # little pure noise; among real files it is the reverse, so the odds of `none` rise by up to this factor.
 _NOISE_SNR = 6.0
 _NOISE_ODDS = 10.0
+
+
+def open_network(path: Path) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1  # work is spread over processes instead
+    options.log_severity_level = 4
+    return onnxruntime.InferenceSession(path.read_bytes(), options, providers=["CPUExecutionProvider"])
 
 
 class Classifier:
@@ -36,12 +43,8 @@ class Classifier:
                 f"{folder}: the model takes {self.card.input_shape[0]} inputs and this frbtriage makes {INPUT_SIZE}; "
                 "train it again"
             )
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1  # work is spread over processes instead
-        options.log_severity_level = 4
         try:
-            network = (folder / NETWORK_FILE).read_bytes()
-            self._session = onnxruntime.InferenceSession(network, options, providers=["CPUExecutionProvider"])
+            self._session = open_network(folder / NETWORK_FILE)
             self.run(np.zeros((1, *self.card.input_shape), np.float32))
         except Exception as error:  # ONNX Runtime's errors share no other base
             raise InputError(f"{folder / NETWORK_FILE} is damaged or does not match its card: {error}") from error
@@ -81,9 +84,13 @@ class Classifier:
         probabilities[:, [TYPES.index(name) for name in classes]] = odds / odds.sum(axis=1, keepdims=True)
         return list(map(Prediction, probabilities, narrow.tolist(), embeddings, votes))
 
-    def predict(self, waterfall: Waterfall, prepared: Prepared, *, types: Iterable[str] = ()) -> Prediction:
+    def predict(self, waterfall: Waterfall, prepared: Prepared, *, types: tuple[str, ...] = ()) -> Prediction:
         """The answer for one burst. With `types`, the others get no probability; this needs no retraining."""
-        return self.run(self.encode(waterfall, prepared)[None], types=types, snr=prepared.snr)[0]
+        prediction = self.run(self.encode(waterfall, prepared)[None], types=types, snr=prepared.snr)[0]
+        if "no_burst_found" in waterfall.flags and "none" in (types or TYPES):
+            # The search has passed over the whole file, and this is only a quiet stretch of it.
+            return replace(prediction, probabilities=IS_NONE.astype(float))
+        return prediction
 
 
 def _sigmoid(logits: np.ndarray) -> np.ndarray:

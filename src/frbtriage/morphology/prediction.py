@@ -8,6 +8,7 @@ from frbtriage.morphology.pairwise import Votes
 from frbtriage.morphology.types import TYPES
 
 QUESTIONS = ("p_multi_component", "p_narrow_band", "p_drifting")
+IS_NONE = np.array(TYPES) == "none"
 PROBABILITY_COLUMNS = tuple(f"p_{name}" for name in TYPES)
 
 
