@@ -102,6 +102,13 @@ def test_the_time_is_at_the_top_of_the_band_whatever_dm_is_left():
     assert frbtriage.classify(waterfall, fit=False).time_s == pytest.approx(0.090 - 0.0194, abs=0.002)
 
 
+def test_a_pulse_that_was_never_dispersed_ranks_low():
+    swept_back = scene(part(50, 1), dm_error=-2.0, snr=80)
+    near, far = (frbtriage.classify(replace(swept_back, dm=dm)) for dm in (2.0, 500.0))
+    assert ("zero_dm" in near.flags, "zero_dm" in far.flags) == (True, False)
+    assert near.priority < 0.2 * far.priority and "interference" in near.reason
+
+
 def test_types_restrict_the_answer():
     result = frbtriage.classify(BURST, types=["ii", "V"], fit=False)
     assert result.p_II + result.p_V == pytest.approx(1)

@@ -9,11 +9,12 @@ from dataclasses import KW_ONLY, dataclass
 import numpy as np
 from scipy.special import erfcx, ndtr
 
-from frbtriage.dispersion import delay_s
+from frbtriage.dispersion import delay_s, smearing_s
 
 LIGHT_SPEED_M_MHZ = 299.792458
 _CORE_SIGMAS = 4.5  # beyond this the Gaussian holds under 1e-5 of the fluence
 _TAIL_TIMES = 9.0
+_LEAST_SWEEP = 0.05  # samples; a shorter boxcar is lost in rounding
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ class Burst:
         ref_freq_mhz: The frequency to which arrival times, spectra, scattering and smearing refer.
         scattering_s: The e-folding time of the scattering tail, which scales as frequency^`scattering_index`.
         dm_error: The DM (pc cm^-3) left in the data: positive when low frequencies still arrive late.
-        smearing_s: The sweep left inside one of the receiver's channels, which scales as frequency^-3.
+        smearing_s: The sweep left inside one of the receiver's channels: a boxcar, which scales as frequency^-3.
         linear_spectra: Use L = freq / reference - 1, which makes each spectrum a Gaussian in frequency.
     """
 
@@ -108,18 +109,19 @@ class Burst:
         ratio = freq_mhz / self.ref_freq_mhz
         delay = delay_s(self.dm_error, freq_mhz, self.ref_freq_mhz) / dt_s - shifts
         tail = self.scattering_s / dt_s * ratio**self.scattering_index
-        # A sweep across a channel is a boxcar in time, taken here as the Gaussian of equal variance.
-        sweep = delay_s(self.dm_error, freq_mhz, np.inf) * 2 * _channel_width(freq_mhz) / freq_mhz
-        blur = (sweep**2 + (self.smearing_s / ratio**3) ** 2) / 12
+        # What a wrong DM leaves inside a channel is slight, and taken as the Gaussian of equal variance.
+        blur = smearing_s(self.dm_error, freq_mhz, _channel_width(freq_mhz)) ** 2 / 12
+        sweep = self.smearing_s / dt_s / ratio**3
 
         for part, spectrum in zip(self.components, self.spectra(freq_mhz), strict=True):
             lit = np.flatnonzero(np.abs(spectrum) >= 1e-4 * np.abs(spectrum).max())
             rows = slice(lit[0], lit[-1] + 1)
             centre, sigma = part.arrival_s / dt_s + delay[rows], np.sqrt(part.width_s**2 + blur[rows]) / dt_s
-            start = max(int((centre - _CORE_SIGMAS * sigma).min()), 0)
-            stop = min(int((centre + _CORE_SIGMAS * sigma + _TAIL_TIMES * tail[rows]).max()) + 1, n_samples)
+            reach = _CORE_SIGMAS * sigma + sweep[rows] / 2
+            start = max(int((centre - reach).min()), 0)
+            stop = min(int((centre + reach + _TAIL_TIMES * tail[rows]).max()) + 1, n_samples)
             if start < stop:
-                share = pulse(centre - start, sigma, tail[rows], stop - start)
+                share = pulse(centre - start, sigma, tail[rows], stop - start, sweep[rows])
                 share *= spectrum[rows, None].astype(np.float32)
                 data[rows, start:stop] += share
         return data
@@ -129,13 +131,42 @@ def _channel_width(freq_mhz: np.ndarray) -> float:
     return float(abs(freq_mhz[-1] - freq_mhz[0]) / (len(freq_mhz) - 1))
 
 
-def pulse(centre: np.ndarray, sigma: np.ndarray, tail: np.ndarray, n_samples: int) -> np.ndarray:
-    """The share of a scattered Gaussian pulse that falls in each sample, for each channel.
+def is_boxy(sigma: np.ndarray, sweep: np.ndarray) -> bool:
+    """Whether smearing shows as a boxcar. Otherwise the Gaussian of equal variance does as well, at half the cost."""
+    return bool((sweep > np.maximum(1.5 * sigma, 2)).any())
+
+
+def pulse(
+    centre: np.ndarray, sigma: np.ndarray, tail: np.ndarray, n_samples: int, sweep: np.ndarray | float = 0.0
+) -> np.ndarray:
+    """The share of a scattered and smeared Gaussian pulse that falls in each sample, for each channel.
 
     All arguments are in samples, and sample k spans k to k + 1. The pulse is integrated over the sample exactly.
     """
+    centre, sigma, tail, sweep = (
+        np.asarray(value, np.float32).reshape(-1, 1) for value in (centre, sigma, tail, sweep)
+    )
     edges = np.arange(n_samples + 1, dtype=np.float32)
-    centre, sigma, tail = (np.asarray(value, np.float32)[:, None] for value in (centre, sigma, tail))
+    if is_boxy(sigma, sweep):
+        sweep = np.maximum(sweep, _LEAST_SWEEP)
+        early, late = (
+            sigma * _ramp((shifted - edges) / sigma) + tail * _to_come(edges, shifted, sigma, tail)
+            for shifted in (centre - sweep / 2, centre + sweep / 2)
+        )
+        to_come = (late - early) / sweep
+    else:
+        to_come = _to_come(edges, centre, np.sqrt(sigma**2 + sweep**2 / 12), tail)
+    return to_come[:, :-1] - to_come[:, 1:]
+
+
+def _ramp(lag: np.ndarray) -> np.ndarray:
+    """The integral of the normal distribution's cumulative function."""
+    return lag * ndtr(lag) + np.exp(np.maximum(-0.5 * lag * lag, -40)) * (2 * np.pi) ** -0.5
+
+
+def _to_come(edges: np.ndarray, centre: np.ndarray, sigma: np.ndarray, tail: np.ndarray) -> np.ndarray:
+    """The share of an unsmeared pulse that arrives after each of `edges`, which count up from zero."""
+    n_samples = len(edges) - 1
     n_core = int(np.clip((centre + _CORE_SIGMAS * sigma).max() + 2, 1, n_samples + 1))
     lag = (edges[:n_core] - centre) / sigma
     to_come = np.zeros((len(centre), n_samples + 1), np.float32)
@@ -146,7 +177,7 @@ def pulse(centre: np.ndarray, sigma: np.ndarray, tail: np.ndarray, n_samples: in
         to_come[:, :n_core] += held
         # Once the Gaussian has passed, the tail only decays. The floor keeps slow subnormal numbers out.
         to_come[:, n_core:] = held[:, -1:] * np.exp(np.maximum((edges[n_core - 1] - edges[n_core:]) / tail, -30))
-    return to_come[:, :-1] - to_come[:, 1:]
+    return to_come
 
 
 def cumulative_pulse(delay: np.ndarray, sigma: np.ndarray, tail: np.ndarray) -> np.ndarray:
@@ -161,6 +192,16 @@ def cumulative_pulse(delay: np.ndarray, sigma: np.ndarray, tail: np.ndarray) -> 
     slope = (np.exp(np.maximum(-0.5 * lag * lag, -40)) / (sigma * (2 * np.pi) ** 0.5) - density) / tail
     # Stretching time, sigma and tail alike changes nothing, which gives the last derivative from the others.
     return np.array([ndtr(lag) - held, -density, 0.5 * slope, (delay * density + sigma**2 * slope) / -tail])
+
+
+def cumulative_smeared_pulse(delay: np.ndarray, sigma: np.ndarray, tail: np.ndarray, sweep: np.ndarray) -> np.ndarray:
+    """`cumulative_pulse` averaged over a boxcar `sweep` long, with the derivative by sweep^2 / 12 as a fifth."""
+    tail, sweep = np.maximum(tail, 1e-3 * sigma), np.maximum(sweep, _LEAST_SWEEP)
+    early, late = (cumulative_pulse(delay + side, sigma, tail) for side in (-sweep / 2, sweep / 2))
+    rise, by_centre, _, by_tail = (late - early) / sweep
+    share = sigma * (_ramp((delay + sweep / 2) / sigma) - _ramp((delay - sweep / 2) / sigma)) / sweep - tail * rise
+    by_smear = 6 * ((late[0] + early[0]) / 2 - share) / sweep**2
+    return np.array([share, -rise, -0.5 * by_centre, -rise - tail * by_tail, by_smear])
 
 
 def held_back(lag: np.ndarray, sharpness: np.ndarray) -> np.ndarray:

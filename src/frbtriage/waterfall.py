@@ -1,9 +1,10 @@
 """The one data type: a dedispersed dynamic spectrum with its axes."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 
 import numpy as np
 
+from frbtriage.dispersion import smearing_s
 from frbtriage.errors import InputError
 
 MIN_CHANNELS = 4
@@ -36,6 +37,8 @@ class Waterfall:
         name: The burst's name, where known.
         dm: The DM (pc cm^-3) at which `data` is dedispersed, where known.
         start_s: The time of the first sample at the top of the band, counted from the start of the file.
+        smearing_s: The sweep that dedispersion left inside one of the receiver's channels, at the lowest of
+            `freq_mhz`, where known.
         flags: What the reader has to say about the data, such as an assumption that it could not check.
     """
 
@@ -46,6 +49,7 @@ class Waterfall:
     name: str = ""
     dm: float | None = None
     start_s: float = 0.0
+    smearing_s: float | None = None
     flags: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
@@ -62,6 +66,8 @@ class Waterfall:
             raise InputError(f"expected frequencies in MHz (5 to 1e6), found {freq.min():g} to {freq.max():g}")
         if not 1e-10 <= self.dt_s <= 10:
             raise InputError(f"expected a sampling time in seconds (1e-10 to 10), found {self.dt_s:g}")
+        if not 0 <= (self.smearing_s or 0) < np.inf:
+            raise InputError(f"expected a smearing in seconds, found {self.smearing_s:g}")
 
         if data.dtype not in (np.float32, np.float64):
             data = data.astype(np.result_type(data.dtype, np.float32).newbyteorder("="))
@@ -76,6 +82,12 @@ class Waterfall:
         object.__setattr__(self, "data", data)
         object.__setattr__(self, "freq_mhz", freq)
         object.__setattr__(self, "dt_s", float(self.dt_s))
+
+    def smeared_in(self, channel_mhz: float) -> "Waterfall":
+        """The same, given that it was dedispersed by shifting channels of this width."""
+        if self.dm is None or not np.isfinite(sweep_s := float(smearing_s(self.dm, self.freq_mhz[0], channel_mhz))):
+            return self
+        return replace(self, smearing_s=sweep_s)
 
     @property
     def band_mhz(self) -> tuple[float, float]:

@@ -2,10 +2,12 @@ import json
 import pickle
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+import writers
 from hypothesis import given
 from hypothesis import strategies as st
 from scenes import part, scene, with_data
@@ -96,6 +98,31 @@ def test_a_cut_off_top_does_not_widen_the_pulse(seed):
     clipped = np.minimum(waterfall.data, 4)
     assert waterfall.data[:, 60].mean() > 1.4 * clipped[:, 60].mean()
     assert fitted(with_data(waterfall, clipped)).values["width_ms"] == pytest.approx(3, rel=0.06)
+
+
+@pytest.mark.parametrize("bits", [4, 8])
+def test_whole_numbers_are_not_saturation(bits):
+    for seed in range(10):
+        waterfall = scene(part(60, 2), snr=30, shape=(128, 300), seed=seed)
+        assert not fitted(with_data(waterfall, writers.digitised(waterfall.data, bits)[0])).flags
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("true_s", [0.03, 0])
+def test_smearing_that_the_file_implies_is_neither_width_nor_tail_and_need_not_be_there(true_s, seed):
+    waterfall = scene(part(60, 1.5), snr=70, band=(1200.0, 1500.0), smearing_s=true_s / 2, seed=seed)
+    values = fitted(replace(waterfall, smearing_s=0.015), dm=0).values
+    assert values["n_components"] == 1 and values["scattering_is_limit"]
+    assert values["width_ms"] == pytest.approx(1.5, rel=0.3)
+    assert_near(values, "dm", 0)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_band_edges_hold_the_channels_in_which_the_burst_is_seen(seed):
+    waterfall = scene(part(60, 2), seed=seed)
+    waterfall.data[:128] = np.nan
+    values = fitted(waterfall).values
+    assert values["low_freq_mhz"] < 600 and values["high_freq_mhz"] == pytest.approx(800)
 
 
 def test_a_pulse_that_is_no_gaussian_gets_a_wider_error_on_its_width():

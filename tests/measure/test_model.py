@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scenes import part, scene
 from scipy.stats import exponnorm
 
-from frbtriage.burst import cumulative_pulse
+from frbtriage.burst import cumulative_pulse, cumulative_smeared_pulse, pulse
 from frbtriage.measure.grid import make_bands
 from frbtriage.measure.model import Model
 from frbtriage.measure.quantities import spectrum_landmarks
@@ -21,11 +21,23 @@ def test_the_cumulative_pulse_is_scipys(sigma, sharpness):
     np.testing.assert_allclose(-by_centre, exponnorm.pdf(delay, sharpness, scale=sigma), atol=1e-7)
 
 
-def test_every_derivative_matches_a_finite_difference():
+@given(st.floats(0.1, 5), st.floats(0.01, 10), st.floats(2.1, 40))
+def test_smearing_is_a_boxcar_in_the_fit_and_in_the_simulator(sigma, tail, sweep):
+    sigma, delay = min(sigma, sweep / 2), np.arange(121) - 50.3
+    lags = sweep * ((np.arange(2000) + 0.5) / 2000 - 0.5)[:, None]
+    expected = exponnorm.cdf(delay + lags, tail / sigma, scale=sigma).mean(axis=0)
+    fitted = cumulative_smeared_pulse(delay, np.array(sigma), np.array(tail), np.array(sweep))[0]
+    np.testing.assert_allclose(fitted, expected, atol=1e-4)
+    np.testing.assert_allclose(pulse([50.3], [sigma], [tail], 120, [sweep])[0], np.diff(expected), atol=1e-4)
+
+
+@pytest.mark.parametrize("smear", [0.01, 4.0])
+def test_every_derivative_matches_a_finite_difference(smear):
     prepared = prepare(scene(part(60), dm_error=0.6, snr=80))
     assert prepared.shifts.any()
-    params = np.array([0.7, 1.3, -3.8, 0.1, 5.0, 1.0, -4.0, 62.0, 1.5, 3.0, -2.0, -9.0, 70.0, 0.6])
+    params = np.array([0.7, 1.3, -3.8, smear, 5.0, 1.0, -4.0, 62.0, 1.5, 3.0, -2.0, -9.0, 70.0, 0.6])
     pixels = pixels_for(make_bands(prepared), params)
+    assert pixels.boxy == (smear > 1)
     for derivative, step in zip(Model(pixels, params).jacobian(), 1e-5 * np.eye(len(params)), strict=True):
         above, below = (Model(pixels, params + sign * step).images.sum(axis=0) for sign in (1, -1))
         np.testing.assert_allclose(derivative, (above - below) / 2e-5, atol=1e-5 * np.abs(derivative).max())

@@ -45,7 +45,22 @@ def test_a_faint_pulse_long_after_the_burst_is_another_event(dt_s, masked):
     parts = part(60, dt_s=dt_s), part(160, fluence=0.25, dt_s=dt_s)
     prepared = prepare(scene(*parts, snr=50, shape=(256, 200), dt_s=dt_s))
     assert ("other_pulse" in prepared.flags) == masked == (not prepared.valid[:, 160].any())
-    assert prepared.other_pulses == pytest.approx((11,) * masked, abs=3)
+    assert prepared.other_pulses == pytest.approx((0.25,) * masked, abs=0.07)
+
+
+@pytest.mark.parametrize(("gap", "component"), [(300, True), (900, False)])
+def test_a_like_pulse_far_off_in_samples_is_a_component_or_flagged(gap, component):
+    parts = part(300, dt_s=1e-5), part(300 + gap, fluence=0.7, dt_s=1e-5)
+    prepared = prepare(scene(*parts, snr=60, shape=(64, 1600), dt_s=1e-5))
+    assert (prepared.on.stop - prepared.on.start > gap) == component == ("other_pulse" not in prepared.flags)
+
+
+@pytest.mark.parametrize("offset", [0, 1e9])
+def test_neither_the_order_in_memory_nor_a_huge_baseline_matters(offset):
+    waterfall = scene(part(20), shape=(1024, 40))
+    waterfall.data[::5] = np.nan
+    turned = Waterfall((waterfall.data.astype(float) + offset)[::-1].copy(), waterfall.freq_mhz[::-1], waterfall.dt_s)
+    assert prepare(turned).data == pytest.approx(prepare(waterfall).data, abs=1e-3)
 
 
 def test_fine_channels_full_of_interference_do_not_drown_their_group():

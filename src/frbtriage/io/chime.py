@@ -11,6 +11,8 @@ from frbtriage.io.headers import number, required, text
 from frbtriage.io.options import Options
 from frbtriage.waterfall import MAX_CHANNELS, Waterfall
 
+_CHANNEL_MHZ = 400 / 16384
+
 
 def read_catalog1(file: h5py.File) -> Waterfall:
     """Read the group `frb`, whose first row is the top of the band although `plot_freq` ascends."""
@@ -19,7 +21,8 @@ def read_catalog1(file: h5py.File) -> Waterfall:
     time_ms = _axis(file, "frb/plot_time", data.shape[1])
     attrs = file["frb"].attrs
     dt_s = (time_ms[-1] - time_ms[0]) / (len(time_ms) - 1) / 1e3
-    return Waterfall(data[::-1], freq_mhz, dt_s, name=text(attrs.get("tns_name")), dm=number(attrs.get("dm")))
+    name, dm = text(attrs.get("tns_name")), number(attrs.get("dm"))
+    return _smeared(Waterfall(data[::-1], freq_mhz, dt_s, name=name, dm=dm))
 
 
 def read_catalog2(file: h5py.File, options: Options) -> Waterfall:
@@ -40,11 +43,16 @@ def read_catalog2(file: h5py.File, options: Options) -> Waterfall:
     name, dm = text(attrs.get("tns_name")), number(attrs.get("dm_incoherent"))
     waterfall = Waterfall(data, freq_mhz, required(attrs, "res_time"), name=name, dm=dm)
     if number(attrs.get("is_dedispersed")) != 0:
-        return waterfall
+        return _smeared(waterfall)
     from frbtriage.io import raw, stream
 
     options = replace(options, dm=dm or options.dm)
     return replace(raw.burst(stream.Stream.of(waterfall), options), name=name)
+
+
+def _smeared(waterfall: Waterfall) -> Waterfall:
+    """CHIME/FRB dedisperses at its full resolution, whatever a copy was binned to afterwards."""
+    return waterfall.smeared_in(_CHANNEL_MHZ)
 
 
 def _axis(file: h5py.File, path: str, length: int) -> np.ndarray:

@@ -30,4 +30,5 @@ def read(file: h5py.File, options: Options) -> Waterfall:
 
     centre_s = number(attrs.get("tcand"))
     start_s = 0.0 if centre_s is None else centre_s - data.shape[1] // 2 * dt_s
-    return Waterfall(data, freq_mhz, dt_s, dm=number(attrs.get("dm")), start_s=start_s, flags=tuple(flags))
+    waterfall = Waterfall(data, freq_mhz, dt_s, dm=number(attrs.get("dm")), start_s=start_s, flags=tuple(flags))
+    return waterfall if flags else waterfall.smeared_in(required(attrs, "foff"))

@@ -52,6 +52,7 @@ def _measure(prepared: Prepared, dm: float | None) -> Measurement:
     conditions = {
         "poor_fit": chi2 - freedom > 5 * (2 * freedom) ** 0.5 + _POOR_SHARE * final.fit.snr**2,
         "saturated": saturated,
+        "zero_dm": dm is not None and abs(values["dm"]) < 0.1 * dm and abs(values["dm_offset"]) > 5 * values["dm_err"],
         "many_components": len(components) + n_merged >= MAX_COMPONENTS,
     }
     return Measurement(

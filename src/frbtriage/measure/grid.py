@@ -31,6 +31,7 @@ class Bands:
         log_ratio: Each band's ln(freq / pivot).
         slope, offset: A band's delay is `offset + sweep * slope`, where the sweep is on top of the preparation's.
         spread: The variance of that delay within the band, as coefficients of 1, sweep and sweep^2.
+        smear: The variance of the smearing to be expected at the pivot, where the file tells.
     """
 
     channels: np.ndarray
@@ -49,6 +50,7 @@ class Bands:
     slope: np.ndarray
     offset: np.ndarray
     spread: np.ndarray
+    smear: float | None
 
     @property
     def n_samples(self) -> int:
@@ -152,6 +154,7 @@ def make_bands(prepared: Prepared) -> Bands:
         slope=mean_slope,
         offset=mean_offset,
         spread=moments - np.array([mean_offset**2, 2 * mean_offset * mean_slope, mean_slope**2]),
+        smear=prepared.smearing_s and (prepared.smearing_s / prepared.dt_s * (freq_mhz[0] / pivot_mhz) ** 3) ** 2 / 12,
     )
 
 
@@ -162,10 +165,11 @@ class Pixels:
         data: Shaped (band, pixel).
         response: What a unit of fluence in a pixel adds to `data`.
         flat: For each band, the unit vector along which a change of baseline moves `data`.
+        boxy: Whether the smearing needs its true shape. It is settled here so that the cost stays smooth in a fit.
     """
 
-    def __init__(self, bands: Bands, edges: np.ndarray) -> None:
-        self.bands, self.edges = bands, edges.astype(float)
+    def __init__(self, bands: Bands, edges: np.ndarray, boxy: bool = False) -> None:
+        self.bands, self.edges, self.boxy = bands, edges.astype(float), boxy
         sums, power = (np.add.reduceat(part, edges[:-1], axis=1) for part in (bands.sums, bands.power))
         noise = np.sqrt(power)
         self.response = noise / np.diff(edges)
@@ -176,10 +180,10 @@ class Pixels:
         return image - self.flat * np.vecdot(image, self.flat)[..., None]
 
 
-def pixels_around(bands: Bands, starts: np.ndarray, stops: np.ndarray, widths: np.ndarray) -> Pixels:
+def edges_around(n_samples: int, starts: np.ndarray, stops: np.ndarray, widths: np.ndarray) -> np.ndarray:
     """Pixels that resolve pulses of sigma `widths` between `starts` and `stops`, and grow with distance from them."""
-    sample = np.arange(bands.n_samples) + 0.5
+    sample = np.arange(n_samples) + 0.5
     distance = np.maximum(starts[:, None] - sample, sample - stops[:, None])
     size = np.maximum(np.maximum(0.3 * distance, 0.55 * widths[:, None]).min(axis=0), 1)
     pixel = np.cumsum(1 / size).astype(int)
-    return Pixels(bands, np.flatnonzero(np.diff(pixel, prepend=-1, append=-1)))
+    return np.flatnonzero(np.diff(pixel, prepend=-1, append=-1))

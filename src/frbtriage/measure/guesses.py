@@ -39,7 +39,9 @@ def first_guess(bands: Bands, prepared: Prepared) -> np.ndarray:
     tail = 0.15 * box.width
     own = _guess(bands, lit, box.start, box.width, data, tail)
     own[ARRIVAL] -= bands.offset[lit].mean()
-    return model.joined(np.array([0, tail, -4, 0]), own)
+    smear = min(bands.smear or 0, box.width**2 / 12)
+    own[VARIANCE] = max(own[VARIANCE] - smear, 0.3 * own[VARIANCE])
+    return model.joined(np.array([0, tail, -4, smear]), own)
 
 
 def with_residual_peaks(fit: Fit) -> Iterator[np.ndarray]:

@@ -36,7 +36,7 @@ class Measurement:
         values: One value for each of `COLUMNS`, or None where there is none.
         components: Each component's values, in order of arrival.
         flags: `poor_fit` when the model leaves much of the burst unexplained, `saturated` when its top is cut
-            off, `many_components` when the search stopped at its limit.
+            off, `zero_dm` when it is not dispersed at all, `many_components` when the search stopped at its limit.
         band_mhz: The outer edges of the band.
         snr: The matched-filter S/N of the fitted model.
         modulation: The rms of the spectrum about the smooth model, over its mean, with the noise taken out.

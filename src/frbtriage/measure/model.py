@@ -4,9 +4,11 @@ The parameters are one vector: four that all components share, then five for eac
 the pivot frequency. A spectrum is exp(tilt x + curvature x^2), where x is `Bands.position`.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from frbtriage.burst import cumulative_pulse
+from frbtriage.burst import cumulative_pulse, cumulative_smeared_pulse
 from frbtriage.measure.grid import Bands, Pixels
 
 SWEEP, TAIL, TAIL_INDEX, SMEAR = range(4)  # the smearing is a variance
@@ -32,15 +34,23 @@ def node_spectra(bands: Bands, params: np.ndarray) -> np.ndarray:
     return shape / (shape @ bands.averages).mean(axis=1, keepdims=True)
 
 
-def timing(bands: Bands, params: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The pulses' centres and sigmas, shaped (component, band), and each band's scattering time."""
+class Timing(NamedTuple):
+    """The pulses' centres and unsmeared sigmas, shaped (component, band), and each band's scattering and smearing."""
+
+    centre: np.ndarray
+    sigma: np.ndarray
+    tail: np.ndarray
+    smear: np.ndarray  # the variance of the boxcar
+
+
+def timing(bands: Bands, params: np.ndarray) -> Timing:
     sweep, own = params[SWEEP], parts(params)
     blur = bands.spread[0] + sweep * (bands.spread[1] + sweep * bands.spread[2])
-    blur += params[SMEAR] * np.exp(-6 * bands.log_ratio)
-    return (
+    return Timing(
         own[:, ARRIVAL, None] + (bands.offset + sweep * bands.slope),
         np.sqrt(own[:, VARIANCE, None] + blur),
         params[TAIL] * np.exp(params[TAIL_INDEX] * bands.log_ratio),
+        params[SMEAR] * np.exp(-6 * bands.log_ratio),
     )
 
 
@@ -53,8 +63,12 @@ class Model:
 
     def __init__(self, pixels: Pixels, params: np.ndarray) -> None:
         self.pixels, self.params = pixels, params
-        centre, sigma, self._tail = timing(pixels.bands, params)
-        self._pulse = cumulative_pulse(pixels.edges - centre[..., None], sigma[..., None], self._tail[:, None])
+        centre, sigma, self._tail, smear = timing(pixels.bands, params)
+        delay, tail = pixels.edges - centre[..., None], self._tail[:, None]
+        if pixels.boxy:
+            self._pulse = cumulative_smeared_pulse(delay, sigma[..., None], tail, np.sqrt(12 * smear)[:, None])
+        else:
+            self._pulse = cumulative_pulse(delay, np.sqrt(sigma**2 + smear)[..., None], tail)
         self._nodes = node_spectra(pixels.bands, params)
         self._spectra = self._nodes @ pixels.bands.averages
         self._shares = (self._pulse[0, ..., 1:] - self._pulse[0, ..., :-1]) * pixels.response
@@ -78,10 +92,10 @@ class Model:
         moves = self._pulse[1:, ..., 1:] - self._pulse[1:, ..., :-1]
         moves *= (fluence * self._spectra)[..., None] * self.pixels.response
         own[:, ARRIVAL], own[:, VARIANCE] = moves[0], moves[1]
-        later, wider, longer = moves.sum(axis=1)
+        later, wider, longer, *boxier = moves.sum(axis=1)
         blur_rate = bands.spread[1] + 2 * params[SWEEP] * bands.spread[2]
         jacobian[SWEEP] = later * bands.slope[:, None] + wider * blur_rate[:, None]
         jacobian[TAIL] = longer * np.exp(params[TAIL_INDEX] * bands.log_ratio)[:, None]
         jacobian[TAIL_INDEX] = longer * (self._tail * bands.log_ratio)[:, None]
-        jacobian[SMEAR] = wider * np.exp(-6 * bands.log_ratio)[:, None]
+        jacobian[SMEAR] = (boxier[0] if boxier else wider) * np.exp(-6 * bands.log_ratio)[:, None]
         return jacobian

@@ -53,7 +53,7 @@ def _spikiness(fit: Fit) -> np.ndarray:
 
 
 def is_interference(fit: Fit) -> np.ndarray:
-    """Which components are far narrower than the burst, faint and in another band, or as slow as a baseline."""
+    """Which components are far narrower than the burst, faint and apart from it, or as slow as a baseline."""
     power, variance = fit.component_power, model.parts(fit.params)[:, VARIANCE]
     total = power.sum(axis=1)
     if len(total) == 1:
@@ -67,7 +67,9 @@ def is_interference(fit: Fit) -> np.ndarray:
     if np.any(few := (n_bands < 3) & (n_bands < 0.6 * n_bands[main])):
         spikiness = _spikiness(fit)
         narrow |= few & (spikiness > max(1.1, 2 * spikiness[main]))
-    stray = (total < 7**2 + 1e-3 * total[main]) & ((_likeness(fit) - np.eye(len(total))).max(axis=1) < 0.6)
+    arrival, unlike = model.parts(fit.params)[:, ARRIVAL], (_likeness(fit) - np.eye(len(total))).max(axis=1) < 0.6
+    nearest = np.sort(np.abs(arrival[:, None] - arrival), axis=1)[:, 1] / (variance[main] + 1) ** 0.5
+    stray = (total < 7**2 + 1e-3 * total[main]) & (unlike | ((nearest > 30) & (total < 7**2)))
     slow = (variance > 50 * (variance[main] + 0.5)) & (total < 10**2 + 1e-3 * total[main])
     return (narrow | stray | slow) & (np.arange(len(total)) != main)
 

@@ -1,5 +1,6 @@
 """From the fit's parameters to the quantities of the CHIME/FRB catalogues, with errors."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -14,6 +15,7 @@ from frbtriage.measure.uncertainty import Estimate
 from frbtriage.prepare import Prepared
 
 _DRAWS = 128
+_UNSEEN = 0.12  # how far, as a share of the band, a peak may lie beyond the unmasked channels
 _TENTH = np.log(10)
 
 
@@ -31,17 +33,24 @@ def _draws(estimate: Estimate) -> np.ndarray:
     return estimate.centre + _unit_draws(len(error)) @ (vectors * np.sqrt(np.maximum(values, 0))).T * error
 
 
-def spectrum_landmarks(tilt: np.ndarray, curvature: np.ndarray, low: float, high: float) -> np.ndarray:
-    """Where exp(tilt x + curvature x^2) reaches a tenth of its peak, peaks and falls to a tenth, from low to high."""
+def spectrum_landmarks(
+    tilt: np.ndarray, curvature: np.ndarray, low: float, high: float, seen: Sequence[float] | None = None
+) -> np.ndarray:
+    """Where exp(tilt x + curvature x^2) reaches a tenth of its peak, peaks and falls to a tenth, from low to high.
+
+    The peak is sought within `seen` alone: what the curve does where there are no data must not dwarf the rest.
+    """
+    first, last = (low, high) if seen is None else seen
     with np.errstate(divide="ignore", invalid="ignore"):
-        brighter_end = np.where(tilt + curvature * (low + high) > 0, high, low)
-        peak = np.where(curvature < 0, np.clip(-tilt / (2 * curvature), low, high), brighter_end)
+        brighter_end = np.where(tilt + curvature * (first + last) > 0, last, first)
+        peak = np.where(curvature < 0, np.clip(-tilt / (2 * curvature), first, last), brighter_end)
         slope = tilt + 2 * curvature * peak
         reach = 2 * _TENTH / (np.abs(slope) + np.sqrt(slope**2 - 4 * curvature * _TENTH))
-    other_end = low + high - peak
+    other_end = first + last - peak
     rises_again = (other_end - peak) * (tilt + curvature * (other_end + peak)) > -_TENTH
     reach = np.where(np.isnan(reach) | ((curvature > 0) & rises_again), np.inf, reach)
-    return np.array([np.maximum(peak - reach, low), peak, np.minimum(peak + reach, high)])
+    below, above = np.where(peak == first, low, peak - reach), np.where(peak == last, high, peak + reach)
+    return np.array([np.maximum(below, low), peak, np.minimum(above, high)])
 
 
 def _with_errors(**draws: np.ndarray) -> dict[str, Any]:
@@ -81,7 +90,10 @@ def quantities(estimate: Estimate, prepared: Prepared) -> tuple[dict[str, Any], 
     own = model.parts(draws)[:, order].T  # (parameter, component, draw)
     band_mhz = np.array(prepared.band_mhz)
     ends = np.log(band_mhz / bands.pivot_mhz) / bands.log_span
-    low, peak, high = bands.pivot_mhz * np.exp(bands.log_span * spectrum_landmarks(own[TILT], own[CURVATURE], *ends))
+    live = np.flatnonzero(prepared.valid[:, prepared.on].any(axis=1))[[0, -1]]
+    seen = np.clip(np.log(prepared.freq_mhz[live] / bands.pivot_mhz) / bands.log_span + (-_UNSEEN, _UNSEEN), *ends)
+    landmarks = spectrum_landmarks(own[TILT], own[CURVATURE], ends[0], ends[1], seen)
+    low, peak, high = bands.pivot_mhz * np.exp(bands.log_span * landmarks)
     dm_offset = prepared.dm_offset + draws[:, SWEEP] * bands.dm_per_sweep
     to_top_s = dm_offset * delay_s(1, prepared.freq_mhz[-1], bands.pivot_mhz)
     arrival_s = prepared.start_s + own[ARRIVAL] * prepared.dt_s + to_top_s

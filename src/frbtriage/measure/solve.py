@@ -8,8 +8,9 @@ from functools import cached_property
 
 import numpy as np
 
+from frbtriage.burst import is_boxy
 from frbtriage.measure import model
-from frbtriage.measure.grid import Bands, Pixels, pixels_around
+from frbtriage.measure.grid import Bands, Pixels, edges_around
 from frbtriage.measure.model import ARRIVAL, CURVATURE, FLUENCE, N_SHARED, SMEAR, SWEEP, TAIL, TAIL_INDEX, VARIANCE
 
 MIN_VARIANCE = 0.08**2
@@ -22,6 +23,8 @@ def _prior(params: np.ndarray, bands: Bands) -> tuple[np.ndarray, np.ndarray]:
     # Receivers are built to smear by about a sample in mid-band, which is far more at the bottom of a wide one.
     smear = 0.04 * min(max(np.exp(3 * bands.log_span * (bands.position[0] + bands.position[-1])), 0.5), 6)
     centre[TAIL_INDEX], centre[SMEAR] = -4, 0.25 * smear
+    if bands.smear is not None:  # unless the data were dedispersed coherently
+        centre[SMEAR], smear = bands.smear, 0.15 * bands.smear + 0.02
     scale[:N_SHARED] = 30 + bands.on.stop - bands.on.start, np.inf, 0.25, smear
     model.parts(scale)[:, model.TILT], model.parts(scale)[:, CURVATURE] = 300, 1000
     departure = (params - centre) / scale
@@ -90,20 +93,21 @@ class Fit:
 def sample_by_sample(fit: Fit) -> Fit:
     """The same model on pixels of one sample."""
     bands = fit.pixels.bands
-    return Fit(Pixels(bands, np.arange(bands.n_samples + 1)), fit.params, fit.leeway)
+    return Fit(Pixels(bands, np.arange(bands.n_samples + 1), fit.pixels.boxy), fit.params, fit.leeway)
 
 
 def pixels_for(bands: Bands, params: np.ndarray) -> Pixels:
     """The coarsest pixels that resolve every component where it is bright."""
-    centre, sigma, tail = model.timing(bands, params)
+    centre, sigma, tail, smear = model.timing(bands, params)
     spectra = model.node_spectra(bands, params) @ bands.averages
-    lit = spectra > 0.1 * spectra.max(axis=1, keepdims=True)
-    return pixels_around(
-        bands,
-        (centre - sigma).min(axis=1, where=lit, initial=np.inf),
-        (centre + sigma).max(axis=1, where=lit, initial=-np.inf),
-        (sigma + 0.1 * tail).min(axis=1, where=lit, initial=np.inf),
+    lit, reach = spectra > 0.1 * spectra.max(axis=1, keepdims=True), np.sqrt(sigma**2 + 2 * smear)
+    edges = edges_around(
+        bands.n_samples,
+        (centre - reach).min(axis=1, where=lit, initial=np.inf),
+        (centre + reach).max(axis=1, where=lit, initial=-np.inf),
+        (np.sqrt(sigma**2 + 0.1 * smear) + 0.1 * tail).min(axis=1, where=lit, initial=np.inf),
     )
+    return Pixels(bands, edges, is_boxy(sigma, np.sqrt(12 * smear) * lit))
 
 
 def _step_limits(params: np.ndarray, bands: Bands, scattered: bool) -> tuple[np.ndarray, np.ndarray]:

@@ -10,10 +10,11 @@ from frbtriage.measure.solve import Fit, minimise
 
 _SCATTERING_CHI2 = 7.0  # what a scattering tail must explain to count as measured
 _GAIN_SCATTER = 0.05**2  # each channel is scaled by its noise, which is itself an estimate
-# Errors are widened by these factors, set on simulations, for shapes too slightly non-Gaussian to show in the residual.
-_SIGMAS, _WIDTH_ALLOWANCES = (1.0, 2.5), (1.03, 1.25)  # sampling hides the shape of a pulse narrower than a sample
-_TAIL_ALLOWANCE = 1.15
-_MERGED_ERROR = 0.4  # of the variance, where each component stands for two Gaussians
+# These factors on the errors were set on simulations. A faint pulse can hide a blend or a tail that a bright one shows
+# as misfit, and the allowance for misfit alone makes a bright one's errors too large.
+_SNRS, _WIDTH_ALLOWANCES = (20, 100), (1.1, 0.8)
+_TAIL_ALLOWANCE = 1.17
+_MERGED_ERROR = 0.6  # of the variance, where each component stands for two Gaussians
 _SHARPEST = 0.25**2  # a pulse narrower than this hides inside a sample, where derivatives say nothing
 
 
@@ -56,7 +57,6 @@ def _covariance(fit: Fit, modulation: float) -> np.ndarray:
     inverse = _inverse(matrix)
     allowance = np.ones(len(params))
     allowance[TAIL] = _TAIL_ALLOWANCE
-    model.parts(allowance)[:, VARIANCE] = np.interp(variance**0.5, _SIGMAS, _WIDTH_ALLOWANCES)
     return inverse @ filling @ inverse * np.outer(allowance, allowance)
 
 
@@ -74,7 +74,8 @@ def _allowing_for_shape(covariance: np.ndarray, fit: Fit, inflation: float, n_me
     """The width of a pulse that is no Gaussian depends on how it is measured."""
     scale, blend = np.ones(len(covariance)), np.zeros(len(covariance))
     variance = model.parts(fit.params)[:, VARIANCE]
-    model.parts(scale)[:, VARIANCE] = max((1 + _profile_misfit(fit) / 4) / inflation, 1) ** 0.5
+    widening = max((1 + _profile_misfit(fit)) / inflation, 1) ** 0.5
+    model.parts(scale)[:, VARIANCE] = widening * np.interp(fit.snr, _SNRS, _WIDTH_ALLOWANCES)
     model.parts(blend)[:, VARIANCE] = _MERGED_ERROR * variance * min(n_merged / len(variance), 2)
     return covariance * np.outer(scale, scale) + np.outer(blend, blend)
 
@@ -114,13 +115,14 @@ def estimate(fit: Fit, misfit: float, n_merged: int) -> Estimate:
         needed = _SCATTERING_CHI2 * inflation
         plain = minimise(_unscattered(fit), tolerance=0.05, scattered=False, goal=fit.cost + needed)
         if plain.cost - fit.cost < needed:
-            final = _with_tail_limit(plain, fit, covariance, modulation)
+            final = _with_tail_limit(plain, fit, covariance, modulation, fit.snr / inflation**0.5)
     return replace(final, covariance=_allowing_for_shape(final.covariance, final.fit, inflation, n_merged))
 
 
-def _with_tail_limit(plain: Fit, scattered: Fit, covariance: np.ndarray, modulation: float) -> Estimate:
+def _with_tail_limit(plain: Fit, scattered: Fit, covariance: np.ndarray, modulation: float, snr: float) -> Estimate:
     """An unscattered fit, with widths and errors that allow for the tail that the data cannot rule out."""
-    sigma = np.sqrt(model.parts(plain.params)[:, VARIANCE].max() + 0.1)
+    # A short tail skews a pulse as its cube, so the longest that can hide shrinks slowly with the S/N.
+    sigma = np.sqrt(model.parts(plain.params)[:, VARIANCE].max() + 0.1) * min(50 / snr, 1) ** (1 / 3)
     along = covariance[TAIL] / np.sqrt(covariance[TAIL, TAIL])
     shift, centre = scattered.params - plain.params, plain.params.copy()
     model.parts(centre)[:, VARIANCE] += 0.2 * model.parts(shift)[:, VARIANCE]

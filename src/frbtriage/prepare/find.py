@@ -130,7 +130,7 @@ def _run_snr(series: np.ndarray, first: int, last: int) -> float:
     return float(series[:, first:last].sum(axis=1).max() / (last - first) ** 0.5)
 
 
-def extent(series: np.ndarray, on: np.ndarray, box: Box) -> slice:
+def extent(series: np.ndarray, on: np.ndarray, box: Box, dt_s: float) -> slice:
     """The run of emission around `box`, with the runs that are near or bright enough to be its other components."""
     runs = _runs(on)
     main = next(place for place, (_, stop) in enumerate(runs) if stop > box.start)
@@ -138,23 +138,35 @@ def extent(series: np.ndarray, on: np.ndarray, box: Box) -> slice:
     unit = max(box.width / 4, 1)
     for _, (first, last) in sorted(enumerate(runs), key=lambda run: abs(run[0] - main))[1:]:
         gap = max(first - stop, start - last) / unit
-        least_snr = max(_NEIGHBOUR_SNR, 0.012 * (gap - 20) * box.snr)
-        if gap <= 6 or (gap <= 100 and _run_snr(series, first, last) > least_snr):
+        share = 0.012 * (gap - 20) if gap <= 100 else np.inf  # of the box's S/N, which the run must have
+        if gap <= 400 and gap * unit * dt_s < _OTHER_EVENT_S and last - first <= 4 * box.width + 4:
+            share = min(share, 0.3)
+        if gap <= 6 or (share < np.inf and _run_snr(series, first, last) > max(_NEIGHBOUR_SNR, share * box.snr)):
             start, stop = min(start, first), max(stop, last)
     return slice(start, stop)
 
 
-def other_pulses(series: np.ndarray, on: np.ndarray, burst: slice, box: Box, dt_s: float) -> list[slice]:
-    """The samples of one or two pulses so long before or after `burst` that they are events of their own.
+def event_reach(burst: slice, box: Box, dt_s: float) -> slice:
+    """The samples beyond which a pulse that `extent` left out is surely an event of its own."""
+    reach = int(max(_OTHER_EVENT_S / dt_s, 20 * box.width))
+    return slice(burst.start - reach, burst.stop + reach)
 
-    More than that, or anything much longer than the burst, is interference, which the network has to see.
-    """
-    apart = max(_OTHER_EVENT_S / dt_s, 20 * box.width)
+
+def pulses_outside(reach: slice, series: np.ndarray, on: np.ndarray, box: Box) -> list[slice]:
+    """The samples of one or two pulses outside `reach`. More, or any much longer than the burst, are interference."""
     far = [
         (first, last)
         for first, last in _runs(on)
-        if max(first - burst.stop, burst.start - last) > apart and _run_snr(series, first, last) > _NEIGHBOUR_SNR
+        if (first > reach.stop or last < reach.start) and _run_snr(series, first, last) > _NEIGHBOUR_SNR
     ]
-    if len(far) > 2 or any(last - first > 3 * box.width + 2 for first, last in far):
+    if len(far) > 2 or any(last - first > 4 * box.width + 4 for first, last in far):
         return []
     return [slice(max(first - box.width, 0), last + box.width) for first, last in far]
+
+
+def like_the_burst(pulses: list[slice], data: np.ndarray, weight: np.ndarray, box: Box) -> tuple[float, ...]:
+    """For those of `pulses` that show in the burst's own channels, their S/N there over the burst's."""
+    lit, boxcar = weight[box.channels], np.ones(box.width)
+    sums = (np.convolve(lit @ data[box.channels, samples], boxcar).max() for samples in pulses)
+    snrs = (float(total / (lit @ lit * box.width) ** 0.5) for total in sums)
+    return tuple(snr / box.snr for snr in snrs if snr > _NEIGHBOUR_SNR)

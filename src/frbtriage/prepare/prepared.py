@@ -27,7 +27,8 @@ class Prepared:
         on: The samples from the burst's first component to its last.
         scale: How many samples make one pixel of the network's window.
         snr: An estimate of the matched-filter S/N.
-        other_pulses: The S/N, in the burst's own channels, of each pulse that was masked for lying too far from it.
+        smearing_s: The waterfall's, at the lowest of `freq_mhz`.
+        other_pulses: For each pulse that lies too far off to be a component, its S/N over that of `box`.
     """
 
     data: np.ndarray
@@ -42,6 +43,7 @@ class Prepared:
     on: slice
     scale: int
     snr: float
+    smearing_s: float | None = None
     other_pulses: tuple[float, ...] = ()
 
     @property

@@ -8,7 +8,16 @@ from frbtriage.dispersion import delay_s
 from frbtriage.errors import InputError
 from frbtriage.prepare import refine
 from frbtriage.prepare.channels import Channels, bin_channels
-from frbtriage.prepare.find import Box, brightest_box, extent, on_pulse, other_pulses, sub_band_series
+from frbtriage.prepare.find import (
+    Box,
+    brightest_box,
+    event_reach,
+    extent,
+    like_the_burst,
+    on_pulse,
+    pulses_outside,
+    sub_band_series,
+)
 from frbtriage.prepare.normalise import normalise, off_pulse_samples, rough_normalise
 from frbtriage.prepare.prepared import Prepared
 from frbtriage.prepare.resample import cut_window, regroup_channels, shift_channels
@@ -48,10 +57,12 @@ def _locate(channels: Channels, waterfall: Waterfall) -> Prepared:
     emission = on_pulse(series, box, n_channels)
 
     kept = slice(0, n_samples)
+    others: tuple[float, ...] = ()
     if n_samples > _REACH:  # baselines wander, so a long recording is cut to the burst's surroundings
-        on = extent(series, emission, box)
+        on = extent(series, emission, box, waterfall.dt_s)
         reach = max(_REACH, 4 * (on.stop - on.start))
         kept = slice(max(on.start - reach, 0), min(on.stop + reach, n_samples))
+        others = like_the_burst(pulses_outside(kept, series, emission, box), data, weight, box)
     channels = Channels(channels.data[:, kept], channels.valid[:, kept], channels.freq_mhz)
     profile = weight[box.channels] @ data[box.channels, kept]
     present = np.logical_or.reduce(channels.valid[box.channels])
@@ -63,12 +74,10 @@ def _locate(channels: Channels, waterfall: Waterfall) -> Prepared:
     series = sub_band_series(data, weight)
     box = brightest_box(series, n_channels)
     emission = on_pulse(series, box, n_channels)
-    on, valid = extent(series, emission, box), channels.valid & (weight > 0)[:, None]
-    others = []
-    for samples in other_pulses(series, emission, on, box, waterfall.dt_s):
-        lit = weight[box.channels]
-        sums = np.convolve(lit @ data[box.channels, samples], np.ones(box.width))
-        others.append(float(sums.max() / (lit @ lit * box.width) ** 0.5))
+    on, valid = extent(series, emission, box, waterfall.dt_s), channels.valid & (weight > 0)[:, None]
+    strangers = pulses_outside(event_reach(on, box, waterfall.dt_s), series, emission, box)
+    others += like_the_burst(strangers, data, weight, box)
+    for samples in strangers:
         data[:, samples], valid[:, samples] = 0, False
     return Prepared(
         data=data,
@@ -83,7 +92,8 @@ def _locate(channels: Channels, waterfall: Waterfall) -> Prepared:
         on=on,
         scale=max(-((on.start - on.stop) // _EXTENT_PIXELS), box.width // _WIDTH_PIXELS),
         snr=_matched_snr(data, weight, box, on, int(off.sum())),
-        other_pulses=tuple(others),
+        smearing_s=waterfall.smearing_s and waterfall.smearing_s * (waterfall.freq_mhz[0] / channels.freq_mhz[0]) ** 3,
+        other_pulses=others,
     )
 
 

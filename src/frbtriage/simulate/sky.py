@@ -71,7 +71,7 @@ def draw_burst(rng: np.random.Generator, telescope: Telescope, snr: float, *, mu
     scattering = 0.0  # samples, at the middle of the band
     if rng.random() < 0.6:
         scattering = min(stretch * rng.lognormal(np.log(0.8 if multi else 1.3), 1.1 if multi else 1.4), 35)
-    smearing = log_uniform(rng, 0.4, pick(rng, (4, 4, 20))) if rng.random() < 0.5 else 0.0
+    smearing = log_uniform(rng, 0.4, pick(rng, (4, 4, 4, 20, 60))) if rng.random() < 0.5 else 0.0
     parts = [component(0, width, 1, spectrum, telescope)]
     if multi:
         parts += _later_components(rng, telescope, snr, spectrum, width, scattering + smearing / 2, stretch)

@@ -65,8 +65,9 @@ def place_in_window(rng: np.random.Generator, burst: Burst, freq_mhz: np.ndarray
     lit_mhz = freq_mhz[spectrum > 0.3 * spectrum.max()]
     delays = delay_s(burst.dm_error, lit_mhz[[0, -1]], burst.ref_freq_mhz)
     tail = burst.scattering_s * (lit_mhz[len(lit_mhz) // 3] / burst.ref_freq_mhz) ** burst.scattering_index
-    start = min(part.arrival_s - 2 * part.width_s for part in burst.components) + delays.min()
-    stop = max(part.arrival_s + 2 * part.width_s for part in burst.components) + delays.max() + 1.5 * tail
+    smear = burst.smearing_s / 2 * (lit_mhz[len(lit_mhz) // 3] / burst.ref_freq_mhz) ** -3
+    start = min(part.arrival_s - 2 * part.width_s for part in burst.components) + delays.min() - smear
+    stop = max(part.arrival_s + 2 * part.width_s for part in burst.components) + delays.max() + 1.5 * tail + smear
     lead, n_samples = draw_window(rng, (stop - start) / dt_s + 1)
     return transformed(burst, delay_s=lead * dt_s - start), n_samples
 

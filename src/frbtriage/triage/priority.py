@@ -16,6 +16,7 @@ _SHARE_SPAN = (max(SKY_SHARES.values()), min(SKY_SHARES.values()))
 _SNR_SPAN = (8, 200)
 _REPEATER_SPAN = (0.02, 0.5)  # from the chance of an average burst to the highest that are seen
 _AS_STRANGE_SPAN = (1, 1e-3)  # the share of ordinary bursts that are as strange
+_UNDISPERSED = 0.1  # what is left of the priority of a pulse that has not crossed any plasma
 _LEAST_PRIORITY = 1e-4  # keeps every burst above `none`, whatever the weights
 # A term is named in the reason from here on: an anomaly of 0.95, an S/N of 40, a repeater chance of 0.1.
 _NOTABLE = {"anomaly": 0.433, "rarity": 0.3, "sidelobe": 0.3, "snr": 0.5, "repeater": 0.5}
@@ -77,6 +78,8 @@ def prioritise(values: Mapping[str, Any], weights: Weights, *, oddness: str = ""
     claims = terms(values)
     earned = {name: getattr(weights, name) * claim for name, claim in claims.items()}
     priority = (1 - values["p_none"]) * sum(earned.values()) / sum(vars(weights).values())
+    if {"zero_dm", "dt_uncertain"} & set(values.get("flags", ())) == {"zero_dm"}:
+        return max(_UNDISPERSED * priority, _LEAST_PRIORITY), "Probably interference: its fitted DM is near zero."
     notable = [name for name in claims if earned[name] > 0 and claims[name] >= _NOTABLE[name]]
     notable.sort(key=lambda name: -earned[name])
     return max(priority, _LEAST_PRIORITY), _reason(values, notable, oddness)
