@@ -42,6 +42,30 @@ def test_a_narrow_band_burst_is_found_among_interference(tmp_path):
     assert arrival_s(read(writers.filterbank(tmp_path / "a", data, FREQ, DT), dm=DM)) == pytest.approx(3.3, abs=3 * DT)
 
 
+@pytest.mark.parametrize("options", [{}, {"time_s": 1.2}])
+@pytest.mark.parametrize("kind", ["blob", "radar"])
+def test_undispersed_flashes_in_part_of_the_band_leave_the_burst_alone(tmp_path, kind, options):
+    freq_mhz, dt_s = np.linspace(1520, 1200, 256), 2.5e-4
+    data, time = (
+        writers.burst(freq_mhz, dt_s, 10_000, time_s=1.2, dm=DM, width_s=1e-3, snr=25),
+        np.arange(10_000) * dt_s,
+    )
+    if kind == "blob":
+        data[140:190] += 8 * np.exp(-0.5 * ((time - 1.9) / 0.003) ** 2)
+    else:
+        data[144:156] += 20 * (time % 0.1 < 0.002)
+    waterfall = read(writers.filterbank(tmp_path / "a", data, freq_mhz, dt_s), dm=DM, **options)
+    assert arrival_s(waterfall) == pytest.approx(1.2, abs=1e-3)
+    assert peak(waterfall).snr == pytest.approx(25, rel=0.2)
+
+
+def test_the_cut_out_knows_its_smearing_and_keeps_a_wide_bursts_components(tmp_path):
+    data = scene(2, width_s=0.02, snr=25) + scene(2.25, width_s=0.02, snr=35, seed=None)
+    waterfall = read(writers.filterbank(tmp_path / "a", data, FREQ, DT), dm=DM, time_s=2)
+    assert waterfall.start_s + waterfall.data.shape[1] * waterfall.dt_s > 2.35
+    assert waterfall.smearing_s == pytest.approx(8.3e-6 * DM * 5 / 1.2**3, rel=0.01)
+
+
 def test_a_wide_burst_is_found_and_binned(tmp_path):
     data = writers.burst(FREQ[::2], 1e-4, 50_000, time_s=2.5, dm=DM, width_s=0.04, snr=30)
     waterfall = read(writers.filterbank(tmp_path / "a", data, FREQ[::2], 1e-4, bits=8), dm=DM, time_s=2.46)

@@ -16,6 +16,7 @@ from frbtriage.waterfall import MIN_SAMPLES, Waterfall
 TIME_TOLERANCE_S = 0.1
 _HALF_WINDOW_S = 0.25
 _HALF_WINDOW_WIDTHS = 16
+_OWN_WIDTHS = 10  # what lies so near a wide burst is one of its components
 _MIN_COVERED = 0.2  # the share of the band whose sweep must lie in the file
 
 
@@ -38,20 +39,23 @@ def burst(stream: Stream, options: Options) -> Waterfall:
         )
 
     tolerance = TIME_TOLERANCE_S / stream.dt_s
-    found = search.brightest(stream, options.dm, None if given is None else (given - tolerance, given + tolerance))
+    between = None if given is None else (given - tolerance, given + tolerance)
+    found, impulses = search.brightest(stream, options.dm, between)
     if found is None and given is None:
         # What the search turned down as interference must not come back as the burst: take a quiet stretch.
         span = max(stream.n_samples - sweep.max(), stream.n_samples / 10)
-        stretches = (_cut_out(stream, options.dm, Peak(share * span, 1, 0), most=128) for share in (0.2, 0.4, 0.6, 0.8))
+        stretches = (
+            _cut_out(stream, options.dm, Peak(share * span, 1, 0), impulses, 128) for share in (0.2, 0.4, 0.6, 0.8)
+        )
         return replace(min(stretches, key=brightness), flags=("no_burst_found",))
     found = found or Peak(given or 0, 1, 0)
-    waterfall = _cut_out(stream, options.dm, found)
+    waterfall = _cut_out(stream, options.dm, found, impulses)
     if covered(found.centre) < 0.9:
         waterfall = replace(waterfall, flags=("sweep_outside_file",))
-    return without_others(waterfall, found.centre * stream.dt_s, (tolerance + found.width) * stream.dt_s)
+    return without_others(waterfall, found.centre * stream.dt_s, (tolerance + _OWN_WIDTHS * found.width) * stream.dt_s)
 
 
-def _cut_out(stream: Stream, dm: float, found: Peak, most: int = 2048) -> Waterfall:
+def _cut_out(stream: Stream, dm: float, found: Peak, impulses: list[search.Impulse], most: int = 2048) -> Waterfall:
     """Dedisperse at `most` so many samples either side of a burst, binned in time only where it is too wide to fit."""
     n_channels = len(stream.freq_mhz)
     most = int(np.clip(2**24 // n_channels, 128, most))
@@ -68,8 +72,13 @@ def _cut_out(stream: Stream, dm: float, found: Peak, most: int = 2048) -> Waterf
     pad = 2 * stream.block_samples
     padded = np.full((n_channels, last - first + 2 * pad), np.nan, np.float32)
     position = max(first, 0)
+    impulses = [one for one in impulses if one.stop >= first * factor and one.start <= (last + reach) * factor]
     blocks = stream.blocks(position * factor, min(last + reach, n_samples) * factor, factor)
     for block in without_common_changes(blocks) if dispersed else blocks:
+        for one in impulses:
+            block[max(one.start // factor - position, 0) : max(one.stop // factor + 1 - position, 0), one.channels] = (
+                np.nan
+            )
         columns = position - shifts - first
         wanted = np.flatnonzero((columns > -len(block)) & (columns < last - first))
         if wanted.size:
@@ -77,7 +86,8 @@ def _cut_out(stream: Stream, dm: float, found: Peak, most: int = 2048) -> Waterf
             sliding_window_view(padded, len(block), axis=1, writeable=True)[wanted, pad + columns[wanted]] = rows
         position += len(block)
     dt_s = stream.dt_s * factor
-    return Waterfall(padded[:, pad:-pad].copy(), stream.freq_mhz, dt_s, dm=dm, start_s=first * dt_s)
+    waterfall = Waterfall(padded[:, pad:-pad].copy(), stream.freq_mhz, dt_s, dm=dm, start_s=first * dt_s)
+    return waterfall.smeared_in(float(np.diff(waterfall.freq_mhz).min()))
 
 
 def without_others(waterfall: Waterfall, time_s: float, tolerance_s: float) -> Waterfall:

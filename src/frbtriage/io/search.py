@@ -6,6 +6,7 @@ baseline closely and still, between them, find bursts up to a few hundred millis
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -24,11 +25,26 @@ _BASELINE = 128  # samples over which the baseline is taken to be level
 _CHUNK = 32 * _BASELINE
 _TRIES = 40  # false alarms that one chunk may raise
 _NOISE_SNR = 5.0
+_IMPULSE_SNR = 10.0
 _BLIND_SNR = 7.0  # a whole file holds so many trials that noise alone passes 6
 
 
-def brightest(stream: Stream, dm: float, between: tuple[float, float] | None = None) -> Peak | None:
-    """The brightest burst in the stream or, from that stretch alone, the brightest `between` two samples."""
+@dataclass(frozen=True, eq=False)
+class Impulse:
+    """Interference in part of the band that is brighter without dedispersion: its channels, and its raw samples."""
+
+    channels: np.ndarray
+    start: int
+    stop: int
+
+
+def brightest(
+    stream: Stream, dm: float, between: tuple[float, float] | None = None
+) -> tuple[Peak | None, list[Impulse]]:
+    """The brightest burst in the stream or, from that stretch alone, the brightest `between` two samples.
+
+    With it come the impulses that were found on the way.
+    """
     sweep = stream.sweep(dm)
     start, stop = 0, stream.n_samples
     if between is not None:
@@ -36,9 +52,10 @@ def brightest(stream: Stream, dm: float, between: tuple[float, float] | None = N
         start, stop = max(int(between[0] - margin), 0), min(int(between[1] + sweep.max() + margin), stop)
 
     factor = int(sweep.max() // MAX_SWEEP) + 1
-    blocks, searches = stream.blocks(start, stop, factor), []
+    blocks, searches = stream.blocks(start, stop, factor), list[_Search]()
     while True:
-        searches.append(_Search(sweep, factor, start, between or (-np.inf, np.inf), stream.block_samples))
+        finer = searches[-1] if searches else None
+        searches.append(_Search(sweep, factor, start, between or (-np.inf, np.inf), stream.block_samples, finer))
         blocks = searches[-1].passing_on(blocks)
         if _WIDEST * factor * stream.dt_s >= _WIDEST_S or (stop - start) // (factor * _COARSER) < _BASELINE // 2:
             break
@@ -52,15 +69,28 @@ def brightest(stream: Stream, dm: float, between: tuple[float, float] | None = N
         return found.snr / (1 + found.width * stream.dt_s / _WIDEST_S)
 
     bests = [best for best in bests if (best.snr >= BURST_SNR if between else merit(best) >= _BLIND_SNR)]
-    return max(bests, key=merit, default=None)
+    return max(bests, key=merit, default=None), searches[0].impulses
 
 
 class _Search:
-    """The search at one time resolution, of `factor` samples."""
+    """The search at one time resolution, of `factor` samples.
 
-    def __init__(self, sweep: np.ndarray, factor: int, start: int, between: tuple[float, float], block: int) -> None:
+    Only a fine search can tell that an impulse is undispersed, so each keeps behind the `finer` one and heeds its list.
+    """
+
+    def __init__(
+        self,
+        sweep: np.ndarray,
+        factor: int,
+        start: int,
+        between: tuple[float, float],
+        block: int,
+        finer: "_Search | None",
+    ) -> None:
         self.best: Peak | None = None
-        self.factor, self.between = factor, between
+        self.factor, self.between, self.finer = factor, between, finer
+        self.impulses: list[Impulse] = finer.impulses if finer else []
+        self.n_passed = 0  # impulses that lie wholly before the columns in hand
         self.shifts = np.rint(sweep / factor).astype(int)
         self.reach = int(self.shifts.max())
         self.per_cell = -(-len(sweep) // _N_CELLS)
@@ -80,8 +110,11 @@ class _Search:
             yield binned(block, _COARSER)
             self._add(block)
             if self.filled >= self.capacity:
-                self._examine(self.filled - self.reach)
-                self._advance(self.filled - self.reach - _BASELINE)
+                complete = self.filled - self.reach
+                if self.finer:
+                    complete = min(complete, (self.finer.origin - self.origin) // self.factor)
+                self._examine(complete)
+                self._advance(complete - _BASELINE)
         self._examine(self.filled)
 
     def _add(self, block: np.ndarray) -> None:
@@ -106,24 +139,63 @@ class _Search:
             series[:, self.filled - done :] = 0
         self.origin += done * self.factor
         self.filled -= done
+        while self.n_passed < len(self.impulses) and self.impulses[self.n_passed].stop < self.origin:
+            self.n_passed += 1
+
+    def _blank(self, impulse: Impulse, cells: np.ndarray, offset: int) -> None:
+        """Take the streak that dedispersion makes of an impulse out of `cells`, whose first column is `offset`."""
+        first, last = ((sample - self.origin) // self.factor - offset for sample in (impulse.start, impulse.stop))
+        for cell in np.flatnonzero(impulse.channels[self.edges]):
+            cells[cell, max(first - self.latest[cell], 0) : max(last + 1 - self.earliest[cell], 0)] = 0
 
     def _examine(self, complete: int) -> None:
+        for impulse in self.impulses[self.n_passed :]:
+            self._blank(impulse, self.cells, 0)
         low, high = ((limit - self.origin) / self.factor for limit in self.between)
         first, last = int(max(low - _BASELINE, 0)), int(min(high + _BASELINE, complete))
         for start in range(first, last, _CHUNK):
             cells = self.cells[:, start : min(start + _CHUNK + _BASELINE, last)]
-            if cells.shape[1] < 8 or not cells.any():
-                continue
-            level, weight = _levelled(cells)
-            for _ in range(_TRIES):
-                box = brightest_box(sub_band_series(level, weight), len(level))
-                if box.snr <= max(self.best.snr if self.best else 0, _NOISE_SNR):
-                    break
-                centre = start + box.start + box.width / 2
-                snr = self._vetted(box, start, weight) if low - 1 <= centre <= high + 1 else 0
+            if cells.shape[1] >= 8 and cells.any():
+                self._examine_chunk(*_levelled(cells), start)
+
+    def _examine_chunk(self, level: np.ndarray, weight: np.ndarray, start: int) -> None:
+        least, strongest = max(self.best.snr if self.best else 0, _NOISE_SNR), 0.0
+        for _ in range(_TRIES):
+            box = brightest_box(sub_band_series(level, weight), len(level))
+            if box.snr <= least:
+                break
+            if flash := self._impulse(box, start, weight, max(box.snr, strongest)):
+                self.impulses.append(flash)
+                self._blank(flash, self.cells, 0)
+                self._blank(flash, level, start)
+            else:
+                strongest = max(strongest, box.snr)
+            centre = self.origin + (start + box.start + box.width / 2) * self.factor
+            if self.between[0] - self.factor <= centre <= self.between[1] + self.factor:
+                snr = self._vetted(box, start, weight)
                 if snr > (self.best.snr if self.best else 0):
-                    self.best = Peak(self.origin + centre * self.factor, box.width * self.factor, snr)
-                level[box.channels, max(box.start - 1, 0) : box.start + box.width + 1] = 0
+                    self.best = Peak(centre, box.width * self.factor, snr)
+                    least = min(max(snr, _NOISE_SNR), _IMPULSE_SNR)  # fainter impulses would spoil its cut-out
+            level[box.channels, max(box.start - 1, 0) : box.start + box.width + 1] = 0
+
+    def _impulse(self, box: Box, offset: int, weight: np.ndarray, rival_snr: float) -> Impulse | None:
+        """The undispersed flash of which a box may be a part, if it is brighter than any burst that could cause it."""
+        first = offset + box.start + self.earliest[box.channels].min()
+        last = offset + box.start + box.width + self.latest[box.channels].max() + 4
+        if last - first <= 1.5 * box.width + 4:
+            return None
+        margin = min(_BASELINE // 2, first)
+        raw = _levelled(self.raw[:, first - margin : min(last + margin, self.filled)])[0][
+            :, margin : margin + last - first
+        ]
+        flash = brightest_box(sub_band_series(raw, weight), len(raw))
+        if flash.snr < max(1.2 * rival_snr, _IMPULSE_SNR):
+            return None
+        strength = raw[:, flash.start : flash.start + flash.width].sum(axis=1) / flash.width**0.5
+        lit = np.convolve(strength > 3, np.ones(3), "same") > 0
+        lit[flash.channels] = True
+        start = self.origin + (first + flash.start - flash.width) * self.factor
+        return Impulse(np.repeat(lit, self.per_cell)[: len(self.shifts)], start, start + 3 * flash.width * self.factor)
 
     def _vetted(self, box: Box, offset: int, weight: np.ndarray) -> float:
         """The S/N that is left of a box when steps, narrow-band and undispersed interference are allowed for."""
