@@ -83,6 +83,14 @@ def test_a_search_that_found_nothing(tmp_path):
     assert sources([written(tmp_path / "a.cand", ""), written(tmp_path / "a.singlepulse", PRESTO[:52])]) == []
 
 
+def test_one_damaged_line_of_a_search_costs_only_itself(tmp_path):
+    raw(tmp_path / "a.fil")
+    *good, bad = sources([written(tmp_path / "a.cand", HEIMDALL + "9.5 80")])
+    assert brief(good) == [("a.fil", 100.5, 0.3), ("a.fil", 250, 0.7)]
+    with pytest.raises(InputError, match="line 3: expected the numbers of Heimdall"):
+        bad.read()
+
+
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
@@ -90,7 +98,8 @@ def test_a_search_that_found_nothing(tmp_path):
         ("a.csv", "file,dm,time\na.fil,-5,1\n", "line 2: expected a DM"),
         ("a.csv", "file,dm,time\ngone.fil,5,1\n", "no such file"),
         ("a.csv", "file,dm,when\na.fil,5,1\na.fil,5,2\n", "column named time"),
-        ("a.cand", HEIMDALL + "1 2 3\n", "line 3: expected the numbers of Heimdall"),
+        ("a.csv", "file,dm,MJD\na.fil,5,60000.1\n", "whether the column 'MJD' gives the time"),
+        ("a.cand", HEIMDALL + "1 2 3\n4 5 6\n", "line 4: expected the numbers of Heimdall"),
     ],
 )
 def test_a_bad_list_becomes_a_source_that_says_why(tmp_path, name, text, cause):

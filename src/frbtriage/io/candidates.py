@@ -12,10 +12,30 @@ from frbtriage.tables import Column, read_table, where
 
 SEARCH_SUFFIXES = (".cand", ".singlepulse")
 _MAX_SEARCH_BYTES = 2**27
+_TIMES = (
+    "time_s",
+    "time_ms [ms]",
+    "tcand",
+    "stime",
+    "toa",
+    "arrival_time",
+    "arrival_s",
+    "t",
+    "t_s",
+    "t_sec",
+    "seconds",
+)
 _COLUMNS = (
     Column("file", ("path", "filename", "filepath", "filterbank", "fil", "data_file"), required=False),
     Column("dm", ("dispersion_measure",), "number", unit="pc/cm3"),
-    Column("time", ("time_s", "time_ms [ms]", "tcand", "stime", "toa", "arrival_time", "t"), "number", False, "s"),
+    Column(
+        "time",
+        _TIMES,
+        "number",
+        required=False,
+        unit="s",
+        lookalike=r"time(?!.*(res|samp))|mjd|toa|arriv|sec(ond)?s?\b|utc",
+    ),
     Column("name", ("tns_name",), required=False),
 )
 
@@ -29,6 +49,7 @@ class Candidate:
     time_s: float | None
     file: Path | None = None
     name: str | None = None
+    error: str | None = None
 
 
 @dataclass(frozen=True)
@@ -72,9 +93,13 @@ def _search_output(path: Path, layout: _Layout) -> list[Candidate]:
                 values = [float(cell) for cell in cells]
             except ValueError:
                 values = []
-            if len(values) not in layout.n_columns:
-                raise InputError(f"{place}: expected the numbers of {layout.program}, found {line.strip()[:60]!r}")
-            found.append(Candidate(place, values[layout.dm], values[layout.time]))
+            if len(values) in layout.n_columns:
+                found.append(Candidate(place, values[layout.dm], values[layout.time]))
+                continue
+            error = f"expected the numbers of {layout.program}, found {line.strip()[:60]!r}"
+            if not found or found[-1].error:  # one damaged line should not cost a night's candidates
+                raise InputError(f"{place}: {error}")
+            found.append(Candidate(place, None, None, error=error))
     return found
 
 

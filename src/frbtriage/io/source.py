@@ -128,6 +128,8 @@ def _listed(table: Path, raw: list[Path], options: dict[str, Any]) -> list[Sourc
             name = f"{file.stem}_{candidate.time_s:.3f}s"
         own = {key: value for key in ("dm", "time_s") if (value := getattr(candidate, key)) is not None}
         try:
+            if candidate.error:
+                raise InputError(candidate.error)
             return Source(file, name=name, **vars(Options(**options | own)))
         except InputError as error:
             return Source(file, name=name, error=f"{candidate.place}: {error}")

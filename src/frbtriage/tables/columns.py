@@ -20,6 +20,7 @@ class Column:
 
     A `limit` is a number that may start with `<`, and brings the boolean column `<name>_is_limit` with it.
     A `flag` is 1 or 0, and may be written as true, false, yes or no.
+    Where an optional column is absent, a header that the pattern `lookalike` finds is an error: it may be meant for it.
     """
 
     name: str
@@ -27,6 +28,7 @@ class Column:
     kind: Literal["text", "number", "limit", "flag"] = "text"
     required: bool = True
     unit: str = ""
+    lookalike: str = ""
 
     @property
     def spellings(self) -> tuple[str, ...]:
@@ -84,6 +86,13 @@ def require(header: Sequence[str], columns: Sequence[Column], source: str) -> li
         wanted = "; ".join(" or ".join(column.spellings) for column in missing or columns)
         present = ", ".join(repr(cell[:30]) for cell in header[:12]) + (", ..." if len(header) > 12 else "")
         raise InputError(f"{source}: has no column named {wanted}. Its header reads {present or 'nothing'}")
+    unread = [cell for at, cell in enumerate(header) if at not in {one.position for one in matches}]
+    for column in (column for column in columns if column.lookalike and column.name not in found):
+        if alike := next((cell for cell in unread if re.search(column.lookalike, cell, re.IGNORECASE)), None):
+            raise InputError(
+                f"{source}: cannot tell whether the column {alike[:30]!r} gives the {column.name}; "
+                f"name it {column.name}, in {column.unit}, or remove it"
+            )
     for one in matches:
         if one.twin is not None:
             raise InputError(
