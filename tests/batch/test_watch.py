@@ -146,6 +146,14 @@ def test_a_filterbank_that_grows_gives_its_burst_once(folder, log, once):
     assert [row["time_s"] for row in log_rows(log)] == [pytest.approx(0.9, abs=0.003)]
 
 
+def test_a_burst_that_was_logged_from_half_its_sweep_gets_a_whole_row_later(folder, log, once):
+    waterfall = scene(part(1400, 2), shape=(64, 2400), snr=60, dm_error=30)
+    for n_samples in (1050, 2400):
+        save_filterbank(folder / "growing.fil", waterfall, n_samples)
+        once("--dm", 30)
+    assert ["sweep_outside_file" in row["flags"] for row in log_rows(log)] == [True, False]
+
+
 def test_a_list_of_candidates_that_grows_gives_each_burst_once(folder, log, once):
     save_filterbank(folder / "scan.fil", scene(part(600, 2), part(1800, 2), shape=(64, 2400), snr=60))
     for sample in (600, 1800):

@@ -88,6 +88,13 @@ def test_a_folder_may_hold_its_own_outputs(cli, tmp_path):
     assert [row["name"] for row in csv_rows((tmp_path / "out.csv").read_text())] == ["b000", "b001"]
 
 
+def test_a_table_among_the_inputs_is_not_overwritten(cli, tmp_path):
+    save(tmp_path / "a.npz")
+    (tmp_path / "labels.csv").write_text("name,type\na,I\n")
+    assert cli("classify", tmp_path, "-o", tmp_path / "labels.csv").status == 2
+    assert (tmp_path / "labels.csv").read_text() == "name,type\na,I\n"
+
+
 def test_no_input_is_overwritten(cli, tmp_path):
     burst, table = save(tmp_path / "in" / "burst.dat"), tmp_path / "in" / "candidates.csv"
     table.write_text("file,dm,time\nburst.dat,0,0.05\n")

@@ -6,6 +6,7 @@ from itertools import filterfalse
 from pathlib import Path
 
 from frbtriage.columns import LEADING, Row, columns
+from frbtriage.errors import UsageError
 from frbtriage.io import files_in
 from frbtriage.tables import write_table
 
@@ -39,6 +40,13 @@ def input_files(paths: Iterable[Path]) -> list[Path]:
     """The files named, and those in the folders named that we did not write ourselves."""
     found = (filterfalse(is_own_output, files_in(path)) if path.is_dir() else [path] for path in paths)
     return [file for files in found for file in files]
+
+
+def refuse_among_inputs(output: Path, paths: Iterable[Path]) -> None:
+    """Raise when `output` would replace someone's own file, such as a table of labels, in a folder of bursts."""
+    inside = any(output.resolve().is_relative_to(path.resolve()) for path in paths if path.is_dir())
+    if inside and output.is_file() and output.stat().st_size and not is_own_output(output):
+        raise UsageError(f"{output} lies among the inputs and holds no results; choose another output name")
 
 
 def is_own_output(path: Path) -> bool:

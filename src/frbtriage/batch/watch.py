@@ -90,7 +90,7 @@ class Watch:
         quiet_s = task.arrival.quiet_s
         if task.stamp is not None and task.source.path != task.arrival.path:  # the data that a list points to
             quiet_s = min(quiet_s, time.time() - task.stamp[2] / 1e9)
-        doubtful = row["status"] != "ok" or (row["type"] == "none" and _may_grow(task.source.path))
+        doubtful = row["status"] != "ok" or (_is_partial(row) and _may_grow(task.source.path))
         return self.patience_s - quiet_s if doubtful and quiet_s < self.patience_s else None
 
     def _notes(self, row: Row) -> Row:
@@ -124,6 +124,11 @@ def _lineage(key: str) -> str:
     return key.partition("-")[0]
 
 
+def _is_partial(row: Row) -> bool:
+    """Whether more data could complete the burst."""
+    return row["type"] == "none" or bool({"sweep_outside_file", "at_edge"} & set(row["flags"].split()))
+
+
 def _may_grow(path: Path) -> bool:
     """A filterbank's header gives no length, so half of one reads like a whole one."""
     with suppress(InputError):
@@ -137,4 +142,5 @@ def _only_grew(path: Path, earlier: Row, row: Row) -> bool:
         return False
     if "none" in (earlier["type"], row["type"]):
         return row["type"] == "none"
-    return abs(earlier["time_s"] - row["time_s"]) < _SAME_BURST_S
+    completed = _is_partial(earlier) and not _is_partial(row)
+    return abs(earlier["time_s"] - row["time_s"]) < _SAME_BURST_S and not completed

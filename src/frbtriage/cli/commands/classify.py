@@ -42,7 +42,7 @@ def classify(
     polarisation: Polarisation = None,
 ) -> None:
     """Give each burst its type, measurements, repeater chance, anomaly and priority."""
-    from frbtriage.batch.results import input_files, write_results
+    from frbtriage.batch.results import input_files, refuse_among_inputs, write_results
     from frbtriage.batch.resume import open_batch
     from frbtriage.io import sources
     from frbtriage.pipeline import Pipeline
@@ -61,6 +61,7 @@ def classify(
     for target in filter(None, (output, report)):
         check_file_name(target)
         refuse_overwrite(target, {*files, *(one.path for one in found), *pipeline.files(), weights or Path()})
+        refuse_among_inputs(target, paths)
 
     tally: Counter[str] = Counter()
     with open_batch(found, pipeline, pictures=bool(report), beside=output or report, resume=resume) as batch:
