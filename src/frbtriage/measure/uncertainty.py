@@ -12,7 +12,7 @@ _SCATTERING_CHI2 = 7.0  # what a scattering tail must explain to count as measur
 _GAIN_SCATTER = 0.05**2  # each channel is scaled by its noise, which is itself an estimate
 # These factors on the errors were set on simulations. A faint pulse can hide a blend or a tail that a bright one shows
 # as misfit, and the allowance for misfit alone makes a bright one's errors too large.
-_SNRS, _WIDTH_ALLOWANCES = (20, 100), (1.1, 0.8)
+_SNRS, _WIDTH_ALLOWANCES = (20, 100), (1.15, 0.8)
 _TAIL_ALLOWANCE = 1.17
 _MERGED_ERROR = 0.6  # of the variance, where each component stands for two Gaussians
 _SHARPEST = 0.25**2  # a pulse narrower than this hides inside a sample, where derivatives say nothing
@@ -126,6 +126,6 @@ def _with_tail_limit(plain: Fit, scattered: Fit, covariance: np.ndarray, modulat
     along = covariance[TAIL] / np.sqrt(covariance[TAIL, TAIL])
     shift, centre = scattered.params - plain.params, plain.params.copy()
     model.parts(centre)[:, VARIANCE] += 0.2 * model.parts(shift)[:, VARIANCE]
-    allowed = min(0.3 * sigma / along[TAIL], 0.6)
+    allowed = min(0.15 * sigma / along[TAIL], 0.4)
     covariance = covariance - (1 - allowed**2) * np.outer(along, along) + 0.4 * np.outer(shift, shift)
     return Estimate(plain, centre, covariance, modulation, scattered.params[TAIL] + 2 * min(along[TAIL], 0.4 * sigma))
