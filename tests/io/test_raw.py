@@ -8,9 +8,12 @@ import writers
 from hypothesis import given
 from hypothesis import strategies as st
 
+from frbtriage import Waterfall
 from frbtriage.errors import InputError
 from frbtriage.io import read
 from frbtriage.io.peak import peak
+from frbtriage.io.search import brightest
+from frbtriage.io.stream import Stream
 
 FREQ, DT, DM = np.linspace(1515, 1200, 64), 1e-3, 400.0
 
@@ -57,6 +60,16 @@ def test_undispersed_flashes_in_part_of_the_band_leave_the_burst_alone(tmp_path,
     waterfall = read(writers.filterbank(tmp_path / "a", data, freq_mhz, dt_s), dm=DM, **options)
     assert arrival_s(waterfall) == pytest.approx(1.2, abs=1e-3)
     assert peak(waterfall).snr == pytest.approx(25, rel=0.2)
+
+
+@given(st.integers(0, 10**6))
+def test_no_part_of_a_burst_is_taken_for_an_impulse(seed):
+    rng = np.random.default_rng(seed)
+    dm, width_s, snr, breadth_mhz = np.exp(rng.uniform(np.log([5, 3e-4, 15, 30]), np.log([1500, 0.1, 3000, 600])))
+    centre_mhz = rng.uniform(1220, 1500)
+    band_mhz = centre_mhz - breadth_mhz / 2, centre_mhz + breadth_mhz / 2
+    data = scene(rng.uniform(0.5, 2), 4000, dm=dm, width_s=width_s, snr=snr, band_mhz=band_mhz, seed=seed)
+    assert not brightest(Stream.of(Waterfall(data, FREQ, DT)), dm * rng.uniform(0.97, 1.03))[1]
 
 
 def test_the_cut_out_knows_its_smearing_and_keeps_a_wide_bursts_components(tmp_path):

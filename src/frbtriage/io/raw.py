@@ -7,6 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from frbtriage.errors import InputError
 from frbtriage.io import search
+from frbtriage.io.cells import Impulse
 from frbtriage.io.clean import without_common_changes
 from frbtriage.io.options import Options
 from frbtriage.io.peak import BURST_SNR, Peak, brightness, peak
@@ -55,7 +56,7 @@ def burst(stream: Stream, options: Options) -> Waterfall:
     return without_others(waterfall, found.centre * stream.dt_s, (tolerance + _OWN_WIDTHS * found.width) * stream.dt_s)
 
 
-def _cut_out(stream: Stream, dm: float, found: Peak, impulses: list[search.Impulse], most: int = 2048) -> Waterfall:
+def _cut_out(stream: Stream, dm: float, found: Peak, impulses: list[Impulse], most: int = 2048) -> Waterfall:
     """Dedisperse at `most` so many samples either side of a burst, binned in time only where it is too wide to fit."""
     n_channels = len(stream.freq_mhz)
     most = int(np.clip(2**24 // n_channels, 128, most))
