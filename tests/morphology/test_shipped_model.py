@@ -1,5 +1,7 @@
 """What the shipped model must do on simulations."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -61,6 +63,12 @@ def test_flipping_rescaling_offsets_and_shifts_leave_the_type_alone(type_name, s
     waterfall = plain(type_name, seed=seed)
     data = (waterfall.data + np.random.default_rng(seed).normal(0, 50, (256, 1))) * 10**scale
     assert type_of(frbtriage.Waterfall(data[::-1, start:stop], waterfall.freq_mhz[::-1], waterfall.dt_s)) == type_name
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_flat_top_of_a_smeared_pulse_is_one_component(seed):
+    waterfall = scene(part(150, 2), band=(1200.0, 1500.0), shape=(96, 300), smearing_s=0.06, seed=seed)
+    assert type_of(replace(waterfall, smearing_s=0.06)) == "I"
 
 
 def test_pure_noise_is_none():

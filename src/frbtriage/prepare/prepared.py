@@ -27,7 +27,7 @@ class Prepared:
         on: The samples from the burst's first component to its last.
         scale: How many samples make one pixel of the network's window.
         snr: An estimate of the matched-filter S/N.
-        smearing_s: The waterfall's, at the lowest of `freq_mhz`.
+        smearing_s: The waterfall's, at the lowest of `freq_mhz`, unless the burst is too short for it.
         other_pulses: For each pulse that lies too far off to be a component, its S/N over that of `box`.
     """
 

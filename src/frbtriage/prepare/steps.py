@@ -25,6 +25,7 @@ from frbtriage.waterfall import Waterfall
 
 _EXTENT_PIXELS = 72  # the most that a burst may span in the network's window
 _WIDTH_PIXELS = 12
+_SWEEP_PIXELS = 2.5  # smearing leaves no finer detail, and its flat top would pass for components
 _REFINE_SNR = 6.0
 _REACH = 192
 
@@ -79,6 +80,7 @@ def _locate(channels: Channels, waterfall: Waterfall) -> Prepared:
     others += like_the_burst(strangers, data, weight, box)
     for samples in strangers:
         data[:, samples], valid[:, samples] = 0, False
+    smearing_s, sweep = _smearing(waterfall, channels.freq_mhz, box)
     return Prepared(
         data=data,
         valid=valid,
@@ -90,11 +92,23 @@ def _locate(channels: Channels, waterfall: Waterfall) -> Prepared:
         shifts=np.zeros(n_channels, int),
         box=box,
         on=on,
-        scale=max(-((on.start - on.stop) // _EXTENT_PIXELS), box.width // _WIDTH_PIXELS),
+        scale=max(-((on.start - on.stop) // _EXTENT_PIXELS), box.width // _WIDTH_PIXELS, int(sweep / _SWEEP_PIXELS)),
         snr=_matched_snr(data, weight, box, on, int(off.sum())),
-        smearing_s=waterfall.smearing_s and waterfall.smearing_s * (waterfall.freq_mhz[0] / channels.freq_mhz[0]) ** 3,
+        smearing_s=smearing_s,
         other_pulses=others,
     )
+
+
+def _smearing(waterfall: Waterfall, freq_mhz: np.ndarray, box: Box) -> tuple[float | None, float]:
+    """The smearing in seconds at the lowest of `freq_mhz`, and in samples at the burst.
+
+    A burst far shorter than that shows that the data were dedispersed more finely than the file says.
+    """
+    if waterfall.smearing_s is None:
+        return None, 0
+    lowest_s = waterfall.smearing_s * float(waterfall.freq_mhz[0] / freq_mhz[0]) ** 3
+    sweep = lowest_s / waterfall.dt_s * float(freq_mhz[0] / freq_mhz[box.channels].mean()) ** 3
+    return (lowest_s, sweep) if sweep < 1.7 * box.width + 2 else (None, 0)
 
 
 def _matched_snr(data: np.ndarray, weight: np.ndarray, box: Box, on: slice, n_off: int) -> float:
