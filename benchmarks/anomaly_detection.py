@@ -1,70 +1,67 @@
 """The share of odd bursts caught at 5% false alarms, beside the baseline of low classifier confidence.
 
-python benchmarks/anomaly_detection.py [DATA] [--each 100] [--ordinary 1500]
+python benchmarks/anomaly_detection.py [DATA] [--each 100] [--ordinary 4000]
 
-DATA is a folder with chime_waterfalls/*.npz and labels/chime_waterfalls.csv. A burst that the network calls `none` gets
-no anomaly, so it counts as missed.
+DATA is a folder with chime_waterfalls/*.npz and labels/chime_waterfalls.csv. A burst that is called `none` gets no
+anomaly, so it counts as missed. Develop with `--seed 1 --no-unseen`, so that the unseen kinds stay a fair test.
 """
 
 import argparse
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import unseen_oddities
 
 import frbtriage
-from frbtriage.simulate.oddities import HELD_OUT, KINDS, draw_oddity
+from frbtriage.parallel import ordered_map
+from frbtriage.simulate.oddities import KINDS, draw_oddity
 from frbtriage.triage.anomaly import Reference
 from frbtriage.triage.anomaly.build import ORDINARY
 from frbtriage.triage.anomaly.reference import Observation
 
 MIN_SNR = 30
-SCORES = ["anomaly", "without embedding", "low confidence"]
+SCORES = ["anomaly", "without the shape network", "low confidence"]
 
 
 def scored(waterfall: frbtriage.Waterfall) -> dict:
     result, reference = frbtriage.classify(waterfall), Reference.load()
-    row = {"low confidence": 1 - result.prediction.probabilities.max(), "called none": result.type == "none"}
-    if row["called none"]:
-        return row | {"anomaly": 0.0, "without embedding": 0.0}
-    burst = Observation.of(result.prepared, result.prediction.embedding, result.measurement)
-    return row | {
-        "anomaly": reference.judge(burst).anomaly,
-        "without embedding": reference.judge(replace(burst, embedding=None)).anomaly,
-    }
+    scores = [0.0, 0.0, 1 - result.prediction.probabilities.max()]
+    if result.type != "none":
+        evidence = reference.evidence(Observation.of(result.prepared, result.prediction.embedding, result.measurement))
+        scores[:2] = result.anomaly, np.delete(evidence, reference.names.index("novelty")).sum()
+    return dict(zip(SCORES, scores, strict=True)) | {"called none": result.type == "none"}
 
 
-def ordinary_bursts(count: int, seed: int) -> pd.DataFrame:
-    drawn = (ORDINARY.draw(seed, number) for number in range(count))
-    return pd.DataFrame(scored(one.waterfall) | {"snr": one.snr, "effects": " ".join(one.effects)} for one in drawn)
+def ordinary_burst(case: tuple[int, int]) -> dict:
+    drawn = ORDINARY.draw(*case)
+    return scored(drawn.waterfall) | {"snr": drawn.snr, "effects": " ".join(drawn.effects)}
 
 
-def odd_bursts(each: int, seed: int) -> pd.DataFrame:
+def odd_burst(case: tuple[int, int, str]) -> dict:
     """S/N runs from 30 to 200, with half of the bursts below 48."""
-    rng = np.random.default_rng(seed)
-    return pd.DataFrame(
-        scored(draw_oddity(rng, kind, MIN_SNR * (200 / MIN_SNR) ** rng.random() ** 2).waterfall) | {"kind": kind}
-        for kind in KINDS
-        for _ in range(each)
-    )
+    rng, kind = np.random.default_rng(case[:2]), case[2]
+    snr = MIN_SNR * (200 / MIN_SNR) ** rng.random() ** 2
+    waterfall = draw_oddity(rng, kind, snr).waterfall if kind in KINDS else unseen_oddities.draw_unseen(rng, kind, snr)
+    return scored(waterfall) | {"kind": kind}
 
 
-def main(data: Path | None, each: int, count: int, seed: int) -> None:
+def main(data: Path | None, each: int, count: int, seed: int, unseen: bool) -> None:
     if not Reference.load().network:
         print("The shipped reference was made with other weights: the embedding is not in use.")
-    ordinary, odd = ordinary_bursts(count, seed), odd_bursts(each, seed)
+    kinds = np.repeat(KINDS + unseen_oddities.KINDS * unseen, each).tolist()
+    ordinary = pd.DataFrame(ordered_map(ordinary_burst, [(seed, number) for number in range(count)]))
+    odd = pd.DataFrame(ordered_map(odd_burst, [(seed, number, kind) for number, kind in enumerate(kinds)]))
     bright = ordinary[ordinary.snr >= MIN_SNR]
     thresholds = bright[SCORES].quantile(0.95)
     caught = (odd[SCORES] > thresholds).assign(**{"above 0.95": odd.anomaly > 0.95, "called none": odd["called none"]})
-    table = caught.groupby(odd.kind, sort=False).mean()
-    held_out = odd.kind.isin(HELD_OUT)
-    table.loc["DEVELOPMENT KINDS"], table.loc["HELD-OUT KINDS"] = caught[~held_out].mean(), caught[held_out].mean()
+    table, known = caught.groupby(odd.kind, sort=False).mean(), odd.kind.isin(KINDS)
+    table.loc["DEVELOPMENT KINDS"], table.loc["UNSEEN KINDS"] = caught[known].mean(), caught[~known].mean()
     table.loc["ALL"] = caught.mean()
     print(
         f"Caught, {each} a kind; 5% of {len(bright)} ordinary bursts of S/N >= {MIN_SNR} pass {thresholds.anomaly:.3f}"
     )
-    print(table.round(2).to_string())
+    print(table.round(3).to_string())
 
     print("\nOrdinary simulations above 0.95")
     groups = {"all": ordinary.snr > 0, "S/N < 30": ordinary.snr < 30, "S/N > 100": ordinary.snr > 100}
@@ -82,7 +79,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, nargs="?")
     parser.add_argument("--each", type=int, default=100, help="odd bursts of each kind")
-    parser.add_argument("--ordinary", type=int, default=1500)
+    parser.add_argument("--ordinary", type=int, default=4000)
     parser.add_argument("--seed", type=int, default=100)
+    parser.add_argument("--unseen", action=argparse.BooleanOptionalAction, default=True)
     arguments = parser.parse_args()
-    main(arguments.data, arguments.each, arguments.ordinary, arguments.seed)
+    main(arguments.data, arguments.each, arguments.ordinary, arguments.seed, arguments.unseen)

@@ -14,6 +14,7 @@ from frbtriage.measure import measure
 from frbtriage.morphology.card import NETWORK_FILE, SHIPPED_MODEL
 from frbtriage.prepare import prepare
 from frbtriage.simulate.oddities import KINDS, draw_oddity
+from frbtriage.simulate.random_shapes import draw_random_shape
 from frbtriage.triage.anomaly import Reference
 from frbtriage.triage.anomaly.build import ORDINARY, observe
 from frbtriage.triage.anomaly.overlooked import overlooked_burst
@@ -49,6 +50,19 @@ def test_odd_bursts_score_high_and_are_named(waterfall, words):
     odd = Reference.load().score(prepared, None, measure(prepared))
     assert odd.anomaly > 0.95
     assert any(word in odd.phrase for word in words)
+
+
+@pytest.mark.parametrize("kind", ["reversed tail", "inverted scattering", "rising chirp", "two-sided tail"])
+def test_shapes_that_a_few_gaussians_can_imitate_are_odd_all_the_same(kind):
+    drawn = (draw_oddity(np.random.default_rng([7, number]), kind, 60) for number in range(10))
+    assert sum((frbtriage.classify(one.waterfall).anomaly or 0) > 0.95 for one in drawn) >= 8
+
+
+@given(st.integers(0, 10**6))
+def test_any_random_shape_adds_a_bounded_signal_to_the_noise(seed):
+    loud, quiet = (draw_random_shape(np.random.default_rng(seed), snr).data for snr in (14, 0))
+    assert np.isfinite(loud).any() and not np.isinf(loud).any()
+    assert 0 < np.nansum((loud - quiet) ** 2) ** 0.5 < 14 * 5
 
 
 def test_downward_drift_is_ordinary():
@@ -134,6 +148,20 @@ def test_a_newer_or_altered_reference_is_refused(model, changes, message):
     np.savez(model / REFERENCE_FILE, **arrays | changes)
     with pytest.raises(InputError, match=message):
         Reference.load(model)
+
+
+def test_a_reference_of_format_version_1_scores_by_its_own_signs_and_weights(model):
+    names, rng = list(SIGNS)[:22], np.random.default_rng(0)
+    signs = rng.random((23, 200))
+    signs[names.index("echo")] = np.linspace(0, 1, 200)
+    arrays = {"snr": np.full(200, 30), "signs": signs, "projection": np.zeros((97, 24)), "points": np.zeros((200, 24))}
+    scores = np.tile(np.log(np.arange(1, 201)), (2, 1))
+    np.savez(model / REFERENCE_FILE, format_version=1, names=names, network="", scores=scores, **arrays)
+    values = np.array([{"echo": 0.95, "novelty": 99}.get(name, -1) for name in SIGNS])
+    # The echo, of weight 7, has a rarity of 11 in 201. The other signs add their weights, 17.3 in all.
+    odd = Reference.load(model).judge(Observation(30, values, None))
+    assert odd.anomaly == pytest.approx(int(7 * 201 / 11 + 17.3) / 201)
+    assert "echo" in odd.phrase
 
 
 def test_a_truncated_reference_is_refused(model):

@@ -30,7 +30,7 @@ def impulse_behind(stretch: Cells, box: Box, weight: np.ndarray) -> Impulse | No
     if weight[rows] @ stretch.raw[rows, when : when + flash.width].sum(axis=1) <= 1.5 * max(swept, 0):
         return None
     strength = raw[:, flash.start : flash.start + flash.width].sum(axis=1) / flash.width**0.5
-    lit = np.convolve(strength > 3, np.ones(3), "same") > 0
+    lit = np.convolve(strength > 3, np.ones(3))[1:-1] > 0
     lit[rows] = True
     channels = np.repeat(lit, stretch.per_cell)[: len(stretch.shifts)]
     return Impulse(channels, stretch.origin + start * stretch.factor, stretch.origin + stop * stretch.factor)

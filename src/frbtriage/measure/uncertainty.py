@@ -65,7 +65,7 @@ def _profile_misfit(fit: Fit) -> float:
     image = fit.model.images.sum(axis=0)
     spectrum = np.sqrt(np.vecdot(image, image) / np.vdot(image, image))
     profile = spectrum @ image
-    lit = np.convolve(profile > 0.01 * profile.max(), np.ones(3), "same") > 0
+    lit = np.convolve(profile > 0.01 * profile.max(), np.ones(3))[1:-1] > 0
     freedom = max(int(lit.sum()) - 3 * len(fit.model.images), 1)
     return max(float(((spectrum @ fit.residual)[lit] ** 2).sum()) - freedom - 0.5 * (2 * freedom) ** 0.5, 0)
 

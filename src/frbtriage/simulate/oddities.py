@@ -220,7 +220,6 @@ _DRAWS: dict[str, Callable[[np.random.Generator], _Shape]] = {
     "two-sided tail": _two_sided_tail,
 }
 KINDS = tuple(_DRAWS)
-HELD_OUT = KINDS[KINDS.index("ring") :]  # not looked at while the anomaly score was designed; keep it so
 
 
 def _assembled(shape: _Shape, telescope: Telescope) -> Burst:

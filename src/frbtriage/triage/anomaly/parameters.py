@@ -79,7 +79,8 @@ def _pair_signs(parts: _Parts) -> dict[str, float]:
     odds += 3.5 * np.log1p(differences**2 / (6 * (noise + usual)))
     copy = odds.sum(axis=-1) + 1.2 * np.log(np.clip(gap, 0.1, 16) / 4)
     best = np.where(later, copy, -20).max(axis=0)[1:] - np.log(np.arange(1, len(gap)))
-    unmatched = max(len(gap) - 2 * max(int((best > 0).sum()), 1), 0)  # a lens copies every component
+    n_bright = int((parts.snr > 0.25 * parts.snr.max()).sum())
+    unmatched = max(n_bright - 2 * max(int((best > 0).sum()), 1), 0)  # a lens copies every component
     trust = later * np.outer(parts.snr, parts.snr) * np.clip(gap, 0, 1)
     trust = trust / max(trust.sum(), 1e-9)
     balance = 2 * np.sqrt((later * np.outer(parts.snr, parts.snr) ** 2).sum()) / (parts.snr @ parts.snr)

@@ -16,16 +16,40 @@ from frbtriage.prepare import Prepared
 from frbtriage.triage.anomaly.signs import EMBEDDING, SIGNS, measure_signs
 
 REFERENCE_FILE = "anomaly.npz"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MIN_BURSTS = 100
 MAX_BURSTS = 100_000
 _MAX_BYTES = 100_000_000
 _PEERS = 1500  # a burst is compared with this many of like S/N
 _AXES = 24  # of the embedding
 _NEIGHBOURS = 3
-_RARE = 0.1
-_ALL_SIGNS = (*SIGNS.values(), EMBEDDING)
-_WEIGHTS = np.array([sign.weight for sign in _ALL_SIGNS])
+_RARE, _TELLING = 0.1, 0.02  # shares of the peers that show a sign as strongly
+# Version 1 did not store its weights.
+_FIRST_WEIGHTS = (
+    1.6,
+    1,
+    0.5,
+    1.2,
+    0.3,
+    1.3,
+    1,
+    1,
+    0.7,
+    0.5,
+    0.7,
+    7,
+    1.3,
+    1.5,
+    0.5,
+    0.3,
+    0.5,
+    1.8,
+    0.5,
+    0.3,
+    0.3,
+    0.5,
+    1,
+)
 
 
 @dataclass(frozen=True)
@@ -74,12 +98,15 @@ class Reference:
     """Ordinary bursts, in order of S/N.
 
     Attributes:
-        signs: Shaped (sign, burst): SIGNS, then the distance in the embedding.
+        names: Those of SIGNS that were measured when the reference was made.
+        weights, signs: For these signs, then for the distance in the embedding. `signs` is shaped (sign, burst).
         scores: The bursts' own scores in ascending order, without the embedding and with it.
         projection, points: Take an embedding, with a one appended, to axes of like spread; and the bursts on them.
         network: The digest of the weights behind `points`; empty when those are not to be used.
     """
 
+    names: tuple[str, ...]
+    weights: np.ndarray
     snr: np.ndarray
     signs: np.ndarray
     scores: np.ndarray
@@ -97,16 +124,18 @@ class Reference:
         variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(embeddings.T)))
         axes = axes[:, -_AXES:] / np.sqrt(variances[-_AXES:] + 1e-3 * variances[-1] + 1e-12)
         points = ((embeddings - mean) @ axes).astype(np.float16).astype(np.float32)
-        signs = np.zeros((len(_ALL_SIGNS), len(bursts)), np.float32)
+        weights = np.array([sign.weight for sign in (*SIGNS.values(), EMBEDDING)], np.float32)
+        signs = np.zeros((len(weights), len(bursts)), np.float32)
         signs[:-1] = np.transpose([burst.signs for burst in bursts])
         snr, scores = np.array([burst.snr for burst in bursts], np.float32), np.empty((2, len(bursts)), np.float32)
-        made = cls(snr, signs, scores, np.vstack([axes, -mean @ axes]).astype(np.float32), points, network)
+        projection = np.vstack([axes, -mean @ axes]).astype(np.float32)
+        made = cls(tuple(SIGNS), weights, snr, signs, scores, projection, points, network)
 
         signs[-1] = [made._distance(point, skip=1) for point in points]
         for place in range(len(bursts)):
             peers = made._peers(snr[place])
             others = np.delete(signs[:, peers], np.clip(place - peers.start, 0, peers.stop - peers.start - 1), axis=1)
-            evidence = _WEIGHTS / _rarity(signs[:, place], others)
+            evidence = weights / _rarity(signs[:, place], others)
             scores[:, place] = np.log([evidence[:-1].sum(), evidence.sum()])
         scores.sort(axis=1)
         return made
@@ -127,29 +156,38 @@ class Reference:
 
     def evidence(self, burst: Observation) -> np.ndarray:
         """Each sign's weight over its rarity; the embedding comes last, where it can be used."""
-        values = burst.signs
+        values = burst.signs[list(map(list(SIGNS).index, self.names))]
         if self.network and burst.embedding is not None:
             point = np.append(burst.embedding, 1).astype(np.float32) @ self.projection
             values = np.append(values, np.float32(self._distance(point)))
-        return _WEIGHTS[: len(values)] / _rarity(values, self.signs[: len(values), self._peers(burst.snr)])
+        return self.weights[: len(values)] / _rarity(values, self.signs[: len(values), self._peers(burst.snr)])
 
     def judge(self, burst: Observation) -> Oddness:
         evidence = self.evidence(burst)
-        below = np.searchsorted(self.scores[len(evidence) - len(SIGNS)], np.log(evidence.sum()))
-        rare = evidence * (evidence > _WEIGHTS[: len(evidence)] / _RARE)
-        phrase = _ALL_SIGNS[int(rare.argmax())].phrase if rare.any() else ""
-        return Oddness(float(below / (len(self.snr) + 1)), phrase)
+        below = np.searchsorted(self.scores[len(evidence) - len(self.names)], np.log(evidence.sum()))
+        return Oddness(float(below / (len(self.snr) + 1)), self._phrase(evidence))
+
+    def _phrase(self, evidence: np.ndarray) -> str:
+        """The most telling of the rare signs. One that names what is odd goes before a network's verdict."""
+        signs = (*map(SIGNS.__getitem__, self.names), EMBEDDING)
+        rare = [
+            (sign.specific and weight / strength < _TELLING, strength / weight**0.5, sign.phrase)
+            for sign, weight, strength in zip(signs, self.weights, evidence, strict=False)
+            if weight / strength < _RARE
+        ]
+        return max(rare)[-1] if rare else ""
 
     def score(self, prepared: Prepared, embedding: np.ndarray | None, measurement: Measurement | None) -> Oddness:
         """How odd a burst is. `measurement` is None where the fit failed."""
         return self.judge(Observation.of(prepared, embedding, measurement))
 
     def save(self, path: Path) -> None:
-        arrays = {name: getattr(self, name) for name in ("snr", "signs", "scores", "projection", "network")}
+        arrays = {
+            name: getattr(self, name)
+            for name in ("names", "weights", "snr", "signs", "scores", "projection", "network")
+        }
         with path.open("wb") as file:
-            np.savez_compressed(
-                file, format_version=FORMAT_VERSION, names=list(SIGNS), points=self.points.astype(np.float16), **arrays
-            )
+            np.savez_compressed(file, format_version=FORMAT_VERSION, points=self.points.astype(np.float16), **arrays)
 
     @classmethod
     def load(cls, model: Path | None = None) -> "Reference":
@@ -174,13 +212,14 @@ def _read(path: Path, folder: Path, stamp: tuple[int, ...]) -> Reference:
         with np.load(path) as stored:
             if (version := int(stored["format_version"])) > FORMAT_VERSION:
                 raise InputError(f"{path} has format version {version}, newer than {FORMAT_VERSION}; upgrade frbtriage")
-            if version < FORMAT_VERSION or stored["names"].tolist() != list(SIGNS):
-                raise ValueError("it was made by another version of frbtriage")
+            names, network = tuple(stored["names"].tolist()), str(stored["network"])
+            weights = np.array(_FIRST_WEIGHTS if version == 1 else stored["weights"], np.float32)
             arrays = [stored[name].astype(np.float32) for name in ("snr", "signs", "scores", "projection", "points")]
-            network = str(stored["network"])
-        count, (_, n_axes) = len(arrays[0]), arrays[3].shape
-        expected = [(count,), (len(_ALL_SIGNS), count), (2, count), arrays[3].shape, (count, n_axes)]
-        if [array.shape for array in arrays] != expected or count < MIN_BURSTS:
+        if not set(names) <= set(SIGNS):
+            raise ValueError("it was made by another version of frbtriage")
+        count, (_, n_axes), n_signs = len(arrays[0]), arrays[3].shape, len(names) + 1
+        expected = [(n_signs,), (count,), (n_signs, count), (2, count), arrays[3].shape, (count, n_axes)]
+        if [array.shape for array in (weights, *arrays)] != expected or count < MIN_BURSTS:
             raise ValueError("its arrays do not belong together")
     except InputError:
         raise
@@ -189,4 +228,5 @@ def _read(path: Path, folder: Path, stamp: tuple[int, ...]) -> Reference:
             f"{path} cannot be used: {error}; delete it, or rebuild it with frbtriage reference"
         ) from error
     snr, signs, scores, projection, points = arrays
-    return Reference(snr, signs, scores, projection, points, network if network == network_digest(folder) else "")
+    network = network if network == network_digest(folder) else ""
+    return Reference(names, weights, snr, signs, scores, projection, points, network)

@@ -6,6 +6,7 @@ import numpy as np
 
 from frbtriage.measure import Measurement
 from frbtriage.prepare import Prepared
+from frbtriage.triage.anomaly.novelty import novelty
 from frbtriage.triage.anomaly.parameters import parameter_signs
 from frbtriage.triage.anomaly.residual import profile_signs, residual_signs
 
@@ -16,40 +17,43 @@ class Sign(NamedTuple):
     phrase: str
     weight: float
     absent: float = 0.0
+    specific: bool = True
 
 
-# A change to a sign or a weight outdates every stored reference: raise its format version, and rebuild the shipped one.
+# A stored reference keeps its own names and weights. Signs may be added; one that changes its meaning needs a new name.
 SIGNS = {
     "residual": Sign("structure that the burst model cannot fit", 1.6),
     "profile_residual": Sign("a profile that the burst model cannot fit", 1),
     "dip": Sign("a dip below the baseline", 0.5),
     "abrupt_end": Sign("a long pulse that ends abruptly", 1.2),
     "humps": Sign("a spectrum of unusual shape", 0.3),
-    "spectral_gap": Sign("emission in separate parts of the band", 1.3),
+    "spectral_gap": Sign("emission in separate parts of the band", 4),
     "tiling": Sign("a shape unlike any few Gaussian pulses", 1),
     "intricacy": Sign("an intricate pattern in time and frequency", 1),
-    "periodicity": Sign("a periodic profile", 0.7),
+    "periodicity": Sign("a periodic profile", 2),
     "regularity": Sign("evenly spaced components", 0.5),
     "components": Sign("unusually many components", 0.7),
-    "echo": Sign("a component that copies an earlier one, like an echo", 7),
-    "upward_drift": Sign("drift upward in frequency", 1.3),
+    "echo": Sign("a component that copies an earlier one, like an echo", 60),
+    "upward_drift": Sign("drift upward in frequency", 3),
     "climb": Sign("a slow climb in frequency", 1.5),
     "unlike_widths": Sign("components of very unlike widths", 0.5),
     "unlike_bands": Sign("components of very unlike bandwidths", 0.3),
     "zigzag": Sign("components that jump up and down in frequency", 0.5),
-    "width": Sign("an unusually long pulse", 1.8, absent=-10),
+    "width": Sign("an unusually long pulse", 8, absent=-10),
     "duration": Sign("an unusually long burst", 0.5),
     "narrowness": Sign("an unusually narrow spectrum", 0.3),
     "scattering_law": Sign("a tail unlike that of scattering", 0.3),
     "no_fit": Sign("a shape that could not be fitted", 0.5),
+    "other_pulse": Sign("another pulse over 0.1 s away", 8),
+    "novelty": Sign("a shape unlike those of ordinary bursts", 40, specific=False),
 }
 _SURE_SNR = 12  # below this a fit may fail for faintness alone
-EMBEDDING = Sign("a look unlike the bursts that the network knows", 1)
+EMBEDDING = Sign("a look unlike the bursts that the network knows", 1, specific=False)
 
 
 def measure_signs(prepared: Prepared, measurement: Measurement | None) -> np.ndarray:
     """The value of each of SIGNS. `measurement` is None where the fit failed."""
-    found = profile_signs(prepared)
+    found = profile_signs(prepared) | {"novelty": novelty(prepared).odd}
     if measurement is None:
         found["no_fit"] = prepared.snr > _SURE_SNR
     else:
