@@ -13,7 +13,7 @@ _GAIN_SCATTER = 0.05**2  # each channel is scaled by its noise, which is itself 
 # These factors on the errors were set on simulations. A faint pulse can hide a blend or a tail that a bright one shows
 # as misfit, and the allowance for misfit alone makes a bright one's errors too large.
 _SNRS, _WIDTH_ALLOWANCES = (20, 100), (1.2, 0.82)
-_TAIL_ALLOWANCE = 1.17
+_TAIL_ALLOWANCE = 1.1
 _BLEND_ERROR = 0.55  # of the variance, where each component stands for two Gaussians; no shape adds more
 _SHARPEST = 0.25**2  # a pulse narrower than this hides inside a sample, where derivatives say nothing
 
@@ -71,14 +71,16 @@ def _profile_misfit(fit: Fit) -> float:
 
 
 def _allowing_for_shape(covariance: np.ndarray, fit: Fit, inflation: float, n_merged: int) -> np.ndarray:
-    """The width of a pulse that is no Gaussian depends on how it is measured."""
+    """The width and tail of a pulse that is no Gaussian depend on how they are measured."""
     variance, known = (model.parts(values)[:, VARIANCE] for values in (fit.params, covariance.diagonal()))
     allowance = np.interp(fit.snr, _SNRS, _WIDTH_ALLOWANCES) ** 2
-    skewed = allowance * known * max((1 + _profile_misfit(fit)) / inflation - 1, 0)
+    excess = max((1 + _profile_misfit(fit)) / inflation - 1, 0)
+    skewed = allowance * known * excess
     shape = np.minimum(
         skewed + (_BLEND_ERROR * variance * n_merged / len(variance)) ** 2, (_BLEND_ERROR * variance) ** 2
     )
     scale = np.ones(len(covariance))
+    scale[TAIL] = (1 + min(0.5 * excess + n_merged, 4)) ** 0.5
     model.parts(scale)[:, VARIANCE] = np.sqrt(allowance + shape / (known + 1e-30))
     return covariance * np.outer(scale, scale)
 
