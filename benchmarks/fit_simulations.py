@@ -1,6 +1,6 @@
 """How often the fit's errors cover the truth, and how often it counts the components rightly, on survey simulations.
 
-python benchmarks/fit_simulations.py [--count 3000] [--seed 100] [--clean]
+python benchmarks/fit_simulations.py [--count 8000] [--seed 200] [--clean]
 """
 
 import argparse
@@ -113,8 +113,8 @@ def report(table: pd.DataFrame) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--count", type=int, default=3000)
-    parser.add_argument("--seed", type=int, default=100)
+    parser.add_argument("--count", type=int, default=8000)
+    parser.add_argument("--seed", type=int, default=200)
     parser.add_argument("--clean", action="store_true", help="white noise, and nothing that the model lacks")
     arguments = parser.parse_args()
     report(run(arguments.count, arguments.seed, arguments.clean))
