@@ -14,12 +14,12 @@ from frbtriage.waterfall import MAX_CHANNELS, Waterfall
 _CHANNEL_MHZ = 400 / 16384
 
 
-def read_catalog1(file: h5py.File) -> Waterfall:
+def read_catalog1(group: h5py.Group) -> Waterfall:
     """Read the group `frb`, whose first row is the top of the band although `plot_freq` ascends."""
-    data = datasets.intensity(file, "frb/wfall")
-    freq_mhz = np.sort(_axis(file, "frb/plot_freq", data.shape[0]))
-    time_ms = _axis(file, "frb/plot_time", data.shape[1])
-    attrs = file["frb"].attrs
+    data = datasets.intensity(group, "wfall")
+    freq_mhz = np.sort(_axis(group, "plot_freq", data.shape[0]))
+    time_ms = _axis(group, "plot_time", data.shape[1])
+    attrs = group.attrs
     dt_s = (time_ms[-1] - time_ms[0]) / (len(time_ms) - 1) / 1e3
     name, dm = text(attrs.get("tns_name")), number(attrs.get("dm"))
     return _smeared(Waterfall(data[::-1], freq_mhz, dt_s, name=name, dm=dm))
@@ -55,7 +55,7 @@ def _smeared(waterfall: Waterfall) -> Waterfall:
     return waterfall.smeared_in(_CHANNEL_MHZ)
 
 
-def _axis(file: h5py.File, path: str, length: int) -> np.ndarray:
+def _axis(file: h5py.Group, path: str, length: int) -> np.ndarray:
     """An axis of `length` values. A binned copy of a waterfall may still have the axis of the original."""
     axis = datasets.array(file, path, max_values=max(MAX_CHANNELS, length)).astype(float)
     if axis.ndim != 1 or axis.size % length:

@@ -42,7 +42,7 @@ def _dataset(group: h5py.Group, path: str) -> h5py.Dataset:
 def intensity(group: h5py.Group, path: str, *, time_first: bool = False) -> np.ndarray:
     """The dataset at `path`, shaped (frequency, time)."""
     dataset = _dataset(group, path)
-    stored = min(dataset.id.get_storage_size(), group.file.id.get_filesize())
+    stored = min(dataset.id.get_storage_size(), h5py.h5i.get_file_id(dataset.id).get_filesize())
     check_intensity(path, dataset.shape[:: -1 if time_first else 1], dataset.dtype, stored_bytes=stored)
     return dataset[()].T if time_first else dataset[()]
 

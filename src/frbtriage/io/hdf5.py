@@ -18,8 +18,8 @@ SIMULATED_SET = "frbtriage simulations"  # the `format` attribute of what `frbtr
 def read(path: Path, options: Options) -> Waterfall:
     """Read a CHIME catalogue waterfall or a your/FETCH candidate."""
     with h5py.File(path, "r") as file:
-        if member(file, "frb") is not None:
-            return chime.read_catalog1(file)
+        if (group := member(file, "frb")) is not None:
+            return chime.read_catalog1(group)
         if member(file, "index_map") is not None:
             return chime.read_catalog2(file, options)
         if member(file, "data_freq_time") is not None:

@@ -51,7 +51,7 @@ def bin_channels(waterfall: Waterfall, max_channels: int = MAX_CHANNELS) -> Chan
 def _evenly_spaced(waterfall: Waterfall) -> tuple[np.ndarray, np.ndarray]:
     """Spliced bands and removed channels leave gaps in the axis, which become masked channels."""
     data, freq_mhz = waterfall.data, waterfall.freq_mhz
-    steps, span = np.diff(freq_mhz), freq_mhz[-1] - freq_mhz[0]
+    steps, span = freq_mhz[1:] - freq_mhz[:-1], freq_mhz[-1] - freq_mhz[0]
     if steps.max() < 1.2 * steps.min():
         return data, freq_mhz
     n_rows = min(round(span / np.median(steps)) + 1, 8 * len(data))
@@ -138,5 +138,6 @@ def _dropped_samples(data: np.ndarray, binned: np.ndarray) -> np.ndarray:
     strongest = int(np.abs(binned[:, 0]).argmax()) * (len(data) // len(binned))
     suspects = np.flatnonzero(~(np.abs(data[strongest]) > 0))
     for rows in (slice(None, None, max(len(data) // 16, 1)), slice(None)):
-        suspects = suspects[~(np.abs(data[rows][:, suspects]) > 0).any(axis=0)]
+        if suspects.size:
+            suspects = suspects[~(np.abs(data[rows][:, suspects]) > 0).any(axis=0)]
     return suspects

@@ -64,12 +64,12 @@ def sub_band_series(data: np.ndarray, weight: np.ndarray) -> np.ndarray:
     return (bands.members / np.sqrt(np.maximum(power, 1.5))[:, None]) @ (cells @ data)
 
 
-def _noise_excess(series: np.ndarray) -> np.ndarray:
-    """By how much each series wanders more than white noise, judged by its lower half, where no burst is."""
+def _noise_level(series: np.ndarray) -> np.ndarray:
+    """How far each series wanders, judged by its lower half, where no burst is. White noise stays below one."""
     length = series.shape[1]
-    ordered = np.sort(series, axis=1)
-    spread = (ordered[:, length // 2 - 1] - ordered[:, length // 12]) / np.float32(1.383)
-    return np.maximum(spread * np.float32(1 - 1.5 / length**0.5), 1)
+    ordered = series.copy()
+    ordered.sort()
+    return (ordered[:, length // 2 - 1] - ordered[:, length // 12]) * ((1 - 1.5 / length**0.5) / 1.383)
 
 
 def brightest_box(series: np.ndarray, n_channels: int) -> Box:
@@ -80,13 +80,13 @@ def brightest_box(series: np.ndarray, n_channels: int) -> Box:
     step, excess = 1, np.ones(len(series), np.float32)
     while series.shape[1] >= 4:
         if series.shape[1] >= 16:
-            excess = np.maximum(excess, _noise_excess(series))
+            excess = np.maximum(excess, _noise_level(series))
         pairs = series[:, :-1] + series[:, 1:]
         trials += [(series, 1, step), (pairs, 2, step)] if step == 1 else [(pairs, 2, step)]
         if series.shape[1] >= 6:
             trials.append((pairs[:, :-1] + series[:, 2:], 3, step))
         excesses += [excess] * (len(trials) - len(excesses))
-        series, step = pairs[:, ::2] * np.float32(0.5**0.5), 2 * step
+        series, step = pairs[:, ::2] * 0.5**0.5, 2 * step
     if not trials:
         return Box(slice(0, n_channels), 0, 1, 0.0)
 
@@ -110,13 +110,16 @@ def on_pulse(series: np.ndarray, box: Box, n_channels: int) -> np.ndarray:
     rest, step = series * favour[:, None] * ~on, 1
     while rest.shape[1] >= 4 and step <= max(4 * box.width, 8):
         if rest.shape[1] >= 32:
-            rest /= _noise_excess(rest)[:, None]
-        pairs = (rest[:, :-1] + rest[:, 1:]).max(axis=0) > _EDGE_SNR * 2**0.5
-        lit = rest.max(axis=0) > _EDGE_SNR
-        lit[1:] |= pairs
-        lit[:-1] |= pairs
-        on[: len(lit) * step] |= np.repeat(lit, step)
-        rest, step = halved(rest * ~lit), 2 * step
+            rest /= np.maximum(_noise_level(rest), 1)[:, None]
+        pairs = rest[:, :-1] + rest[:, 1:]
+        if pairs.max() > _EDGE_SNR * 2**0.5 or rest.max() > _EDGE_SNR:
+            lit, lit_pairs = rest.max(axis=0) > _EDGE_SNR, pairs.max(axis=0) > _EDGE_SNR * 2**0.5
+            lit[1:] |= lit_pairs
+            lit[:-1] |= lit_pairs
+            on[: len(lit) * step] |= lit.repeat(step)
+            rest, step = halved(rest * ~lit), 2 * step
+        else:
+            rest, step = pairs[:, ::2] * 0.5**0.5, 2 * step
     return on
 
 

@@ -5,6 +5,7 @@ import numpy as np
 from frbtriage.prepare.channels import Channels
 
 _BLOCK = 8  # samples averaged to see slow interference
+_BLOCK_SUM = np.full(_BLOCK, _BLOCK**-0.5, np.float32)
 _MIN_OFF_PULSE = 6
 
 
@@ -19,7 +20,7 @@ def _local_median(values: np.ndarray, live: np.ndarray, window: int) -> np.ndarr
 
 def _block_sums(data: np.ndarray) -> np.ndarray:
     n_blocks = data.shape[1] // _BLOCK
-    return data[:, : n_blocks * _BLOCK].reshape(len(data), n_blocks, _BLOCK) @ np.full(_BLOCK, _BLOCK**-0.5, np.float32)
+    return (data[:, : n_blocks * _BLOCK].reshape(-1, _BLOCK) @ _BLOCK_SUM).reshape(len(data), n_blocks)
 
 
 def rough_normalise(channels: Channels) -> tuple[np.ndarray, np.ndarray]:
@@ -37,7 +38,7 @@ def rough_normalise(channels: Channels) -> tuple[np.ndarray, np.ndarray]:
         blocks = np.sort(_block_sums(data), axis=1)
         spread = (blocks[:, blocks.shape[1] * 3 // 4] - blocks[:, blocks.shape[1] // 4]) / 1.349
         weight /= np.where(spread > 1.2 + 3 / blocks.shape[1] ** 0.5, spread, 1) ** 2
-    return np.clip(data, -4, 4), weight
+    return data.clip(-4, 4, out=data), weight
 
 
 def off_pulse_samples(on: np.ndarray, margin: int, profile: np.ndarray, present: np.ndarray) -> np.ndarray:
@@ -59,10 +60,11 @@ def normalise(channels: Channels, off: np.ndarray) -> tuple[np.ndarray, np.ndarr
     The weight is the share of a burst's amplitude that a channel shows: 1 for an ordinary channel, less for one
     that is noisier than the band around it, and 0 for a masked one.
     """
-    quiet, valid = channels.data.compress(off, axis=1), channels.valid.compress(off, axis=1)
-    counts = valid.sum(axis=1, dtype=np.int32)
-    baseline = (np.einsum("ij->i", quiet) / np.maximum(counts, 1)).astype(np.float32)
-    quiet = (quiet - baseline[:, None]) * valid
+    chosen, valid = off.astype(np.float32), channels.valid.astype(np.float32)
+    counts = (valid @ chosen).astype(int)
+    data = channels.data - (channels.data @ chosen / np.maximum(counts, 1, dtype=np.float32))[:, None]
+    data *= valid
+    quiet = data.compress(off, axis=1)
     variance = np.vecdot(quiet, quiet) / np.maximum(counts - 1, 1)
     live = (counts >= _MIN_OFF_PULSE - 2) & (variance > 1e-10 * variance.max())
     if not live.any():
@@ -75,8 +77,7 @@ def normalise(channels: Channels, off: np.ndarray) -> tuple[np.ndarray, np.ndarr
     quiet *= gain[:, None]
     live &= ~_wandering(quiet, counts, live) & ~_spiky(quiet, counts, variance * gain**2)
 
-    data = (channels.data - baseline[:, None]) * (gain * live)[:, None]
-    data *= channels.valid
+    data *= (gain * live)[:, None]
     limit = np.where(off, np.float32(4), np.float32(1e5))
     np.minimum(data, limit, out=data)
     np.maximum(data, -limit, out=data)

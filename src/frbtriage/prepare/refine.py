@@ -15,6 +15,9 @@ _SMOOTH = np.exp(-0.5 * ((_HARMONICS[:, None] - _HARMONICS) / (1 + _HARMONICS / 
 _SMOOTH /= _SMOOTH.sum(axis=0)
 
 
+_smoothing = lru_cache(np.hanning)
+
+
 def sweep_shape(freq_mhz: np.ndarray) -> np.ndarray:
     """The dispersive delay of each channel, from 1 at the bottom of the band to 0 at the top."""
     delay = freq_mhz**-2
@@ -41,7 +44,7 @@ def residual_sweep(window: np.ndarray, weight: np.ndarray, freq_mhz: np.ndarray,
     margin = 2 + (on.stop - on.start) // 2
     start, stop = max(on.start - margin, 0), min(on.stop + margin, N_SAMPLES)
     bands = bands[:, start:stop]
-    fluence = np.maximum(np.convolve(bands.sum(axis=1), np.hanning(min(7, n_bands)), "same"), 0)
+    fluence = np.maximum(np.convolve(bands.sum(axis=1), _smoothing(min(7, n_bands)), "same"), 0)
     if not fluence.any():
         return 0.0
     lit = np.minimum(fluence / fluence.max() * 2, 1) + 0.1
