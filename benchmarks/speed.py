@@ -128,15 +128,8 @@ def simulating(scratch: Path) -> None:
     report("Python: one `paper` burst", drawn, "drawing the noise", noise)
     written = cpu_s(partial(write_set, scratch / "set.h5", recipe, count, seed=SEED, jobs=1), 2) / count
     report("Python: one `paper` burst, written", written, "drawing the noise", noise)
-    for count in (20_000, 60_000):
-        times = []
-        for jobs in (1, 2):
-            (scratch / "set.h5").unlink()  # freeing gigabytes takes time of its own
-            times.append(run(FRBTRIAGE, "simulate", "--count", count, "-o", scratch / "set.h5", "--jobs", jobs))
-        one, two = times
-        report(
-            f"Command: simulate {count:,} `survey` bursts, one core", one.wall_s, "two cores", two.wall_s, one.peak_mb
-        )
+    one, two = (run(FRBTRIAGE, "simulate", "--count", 20000, "-o", scratch / f"{n}.h5", "--jobs", n) for n in (1, 2))
+    report("Command: simulate 20,000 `survey` bursts, one core", one.wall_s, "two cores", two.wall_s, one.peak_mb)
 
 
 def batches(scratch: Path) -> None:

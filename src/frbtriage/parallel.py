@@ -15,18 +15,12 @@ _WORTH_WORKERS_S = 3.0  # about twice what it costs to start them
 
 
 def ordered_map(
-    work: Callable[[Item], Answer],
-    items: Sequence[Item],
-    *,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    bulky: bool = False,
+    work: Callable[[Item], Answer], items: Sequence[Item], *, jobs: int | None = None, scheduler: str | None = None
 ) -> Iterator[Answer]:
     """Yield `work(item)` for each item, in order, as the answers arrive.
 
     `jobs` is the number of processes, or None for all cores once that would pay. `scheduler` is the address of a Dask
     scheduler, all of whose workers are then used. An item that kills its worker raises `BrokenExecutor`.
-    `bulky` answers, of megabytes, travel one by one, since a larger message costs more for each byte.
     """
     done = 0
     if scheduler is None and jobs in (None, 1):
@@ -45,9 +39,7 @@ def ordered_map(
             from frbtriage.cluster import connect
 
             backend = stack.enter_context(connect(scheduler))
-        parallel = joblib.Parallel(
-            n_jobs=jobs or ALL_CORES, backend=backend, batch_size=1 if bulky else "auto", return_as="generator"
-        )
+        parallel = joblib.Parallel(n_jobs=jobs or ALL_CORES, backend=backend, return_as="generator")
         yield from parallel(map(joblib.delayed(work), items[done:]))
 
 

@@ -64,9 +64,7 @@ def write_set(
         file.attrs.update(recipe=json.dumps(asdict(recipe)), seed=str(seed))
         waterfalls, bursts = file.create_group("waterfalls"), file.create_dataset("bursts", (count,), _BURST)
         components = file.create_dataset("components", (0,), _COMPONENT, maxshape=(None,), chunks=(256,))
-        drawn_batches = ordered_map(
-            partial(_draw_batch, recipe, seed), batches, jobs=jobs, scheduler=scheduler, bulky=True
-        )
+        drawn_batches = ordered_map(partial(_draw_batch, recipe, seed), batches, jobs=jobs, scheduler=scheduler)
         for batch, numbers in zip(track(drawn_batches, "Simulating", len(batches)), batches, strict=True):
             rows, first = [], len(components)
             parts: list[tuple[float, ...]] = []
