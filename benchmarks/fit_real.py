@@ -41,9 +41,6 @@ def main(data: Path) -> None:
         for name, hits in {
             "both band edges within 50 MHz": chosen.edges,
             "same number of components": chosen["count"],
-            "width within 1.5 times, single, FWHM of two samples or more": single.width[
-                2.355 * single.width_ms >= 2 * sample_ms
-            ],
             "width within 1.5 times, single, FWHM of one sample or more": single.width[
                 2.355 * single.width_ms >= sample_ms
             ],
