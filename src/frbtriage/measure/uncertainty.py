@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from frbtriage.chance import beyond_chance
 from frbtriage.measure import model
 from frbtriage.measure.model import ARRIVAL, SMEAR, TAIL, VARIANCE
 from frbtriage.measure.solve import Fit, minimise
@@ -67,7 +68,7 @@ def _profile_misfit(fit: Fit) -> float:
     profile = spectrum @ image
     lit = np.convolve(profile > 0.01 * profile.max(), np.ones(3))[1:-1] > 0
     freedom = max(int(lit.sum()) - 3 * len(fit.model.images), 1)
-    return max(float(((spectrum @ fit.residual)[lit] ** 2).sum()) - freedom - 0.5 * (2 * freedom) ** 0.5, 0)
+    return beyond_chance(float(((spectrum @ fit.residual)[lit] ** 2).sum()) - freedom, freedom)
 
 
 def _allowing_for_shape(covariance: np.ndarray, fit: Fit, inflation: float, n_merged: int) -> np.ndarray:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from frbtriage.chance import beyond_chance
 from frbtriage.dispersion import delay_s
 from frbtriage.errors import InputError
 from frbtriage.prepare import refine
@@ -120,5 +121,4 @@ def _matched_snr(data: np.ndarray, weight: np.ndarray, box: Box, on: slice, n_of
     cells, live = regroup_channels(cut_window(data, on.start - step, n_pixels, step), weight, min(16, len(data)))
     n_cells = int(np.count_nonzero(live)) * n_pixels
     missed = float(np.einsum("ij,ij->", cells, cells)) - n_cells * (1 + step / n_off) - box.snr**2
-    # What the box missed counts only as far as it stands out from that scatter.
-    return (box.snr**2 + max(missed, 0) * missed**2 / (missed**2 + 8 * n_cells)) ** 0.5
+    return (box.snr**2 + beyond_chance(missed, n_cells)) ** 0.5
