@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, fields
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import h5py
 import numpy as np
@@ -37,8 +37,23 @@ _BURST = np.dtype(
 )
 
 
-def _draw_batch(recipe: Recipe, seed: int, numbers: range) -> list[Simulation]:
-    return [recipe.draw(seed, number) for number in numbers]
+class _Batch(NamedTuple):
+    """Bursts as they are stored. A waterfall is its shape and bytes, which leave a worker sooner than an array."""
+
+    bursts: np.ndarray
+    components: np.ndarray
+    waterfalls: list[tuple[tuple[int, ...], bytes]]
+
+
+def _draw_batch(recipe: Recipe, seed: int, numbers: range) -> _Batch:
+    rows, waterfalls = [], []
+    parts: list[tuple[float, ...]] = []
+    for number in numbers:
+        drawn = recipe.draw(seed, number)
+        rows.append(_row(drawn, len(parts)))
+        parts += [(number, *vars(part).values()) for part in (drawn.burst.components if drawn.burst else ())]
+        waterfalls.append((drawn.waterfall.data.shape, drawn.waterfall.data.astype(np.float32, copy=False).tobytes()))
+    return _Batch(np.array(rows, _BURST), np.array(parts, _COMPONENT), waterfalls)
 
 
 def _row(drawn: Simulation, first_component: int) -> tuple[Any, ...]:
@@ -66,15 +81,13 @@ def write_set(
         components = file.create_dataset("components", (0,), _COMPONENT, maxshape=(None,), chunks=(256,))
         drawn_batches = ordered_map(partial(_draw_batch, recipe, seed), batches, jobs=jobs, scheduler=scheduler)
         for batch, numbers in zip(track(drawn_batches, "Simulating", len(batches)), batches, strict=True):
-            rows, first = [], len(components)
-            parts: list[tuple[float, ...]] = []
-            for number, drawn in zip(numbers, batch, strict=True):
-                waterfalls[str(number)] = drawn.waterfall.data
-                rows.append(_row(drawn, first + len(parts)))
-                parts += [(number, *vars(part).values()) for part in (drawn.burst.components if drawn.burst else ())]
-            bursts[numbers.start : numbers.stop] = np.array(rows, _BURST)
-            components.resize((first + len(parts),))
-            components[first:] = np.array(parts, _COMPONENT)
+            for number, (shape, values) in zip(numbers, batch.waterfalls, strict=True):
+                waterfalls[str(number)] = np.frombuffer(values, np.float32).reshape(shape)
+            first = len(components)
+            batch.bursts["first_component"] += first
+            bursts[numbers.start : numbers.stop] = batch.bursts
+            components.resize((first + len(batch.components),))
+            components[first:] = batch.components
 
 
 @contextmanager
