@@ -20,6 +20,12 @@ def test_finds_the_burst_in_time_and_sub_band(sample, width, peak_mhz, seed):
     assert prepared.snr == pytest.approx(25, rel=0.25)
 
 
+@given(count=st.integers(1, 5), width=st.floats(0.5, 4), sigma_mhz=st.floats(6, 200), seed=st.integers(0, 99))
+def test_the_snr_of_a_bright_burst_depends_neither_on_its_components_nor_on_its_band(count, width, sigma_mhz, seed):
+    parts = [part(100 + 6 * width * n, width, 600, sigma_mhz) for n in range(count)]
+    assert prepare(scene(*parts, snr=120, shape=(256, 400), seed=seed)).snr == pytest.approx(120, rel=0.08)
+
+
 @pytest.mark.parametrize("snr", [30, 3000])
 def test_a_bright_narrow_band_burst_is_neither_masked_nor_flattened(snr):
     waterfall = scene(part(80, 3, 500, 6), snr=snr)

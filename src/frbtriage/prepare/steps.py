@@ -116,9 +116,13 @@ def _matched_snr(data: np.ndarray, weight: np.ndarray, box: Box, on: slice, n_of
     """The burst's excess power is the square of its matched-filter S/N, whatever its shape."""
     if box.snr < 7:  # here the excess is lost in the power's own scatter, or is not a burst's
         return box.snr
-    step = max(box.width // 4, 1)
-    n_pixels = -((on.start - on.stop) // step) + 2
-    cells, live = regroup_channels(cut_window(data, on.start - step, n_pixels, step), weight, min(16, len(data)))
+    # Each cell adds noise, so the brighter the burst, the more finely its components and its band are followed.
+    cell_budget, length = box.snr**2, on.stop - on.start
+    step = max(min(box.width // 4, int(16 * length / cell_budget) + 1), 1)
+    n_pixels = -(-length // step) + 2
+    narrow = box.channels.stop - box.channels.start <= len(data) / 4
+    n_bands = min(64 if narrow and cell_budget > 48 * n_pixels else 16, len(data))
+    cells, live = regroup_channels(cut_window(data, on.start - step, n_pixels, step), weight, n_bands)
     n_cells = int(np.count_nonzero(live)) * n_pixels
     missed = float(np.einsum("ij,ij->", cells, cells)) - n_cells * (1 + step / n_off) - box.snr**2
     return (box.snr**2 + beyond_chance(missed, n_cells)) ** 0.5
