@@ -128,7 +128,8 @@ def simulating(scratch: Path) -> None:
     report("Python: one `paper` burst", drawn, "drawing the noise", noise)
     written = cpu_s(partial(write_set, scratch / "set.h5", recipe, count, seed=SEED, jobs=1), 2) / count
     report("Python: one `paper` burst, written", written, "drawing the noise", noise)
-    one, two = (run(FRBTRIAGE, "simulate", "--count", 20000, "-o", scratch / f"{n}.h5", "--jobs", n) for n in (1, 2))
+    words = FRBTRIAGE, "simulate", "--count", 20000, "-o", scratch / "large.h5", "--jobs"
+    one, two = (run(*words, jobs, repeats=3) for jobs in (1, 2))
     report("Command: simulate 20,000 `survey` bursts, one core", one.wall_s, "two cores", two.wall_s, one.peak_mb)
 
 
