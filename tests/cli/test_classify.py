@@ -65,6 +65,13 @@ def test_every_kind_of_bad_file_is_a_row_that_names_the_cause(cli, tmp_path):
         assert cause in row["message"]
 
 
+def test_a_bad_table_is_named_once_with_its_line(cli, tmp_path):
+    (tmp_path / "list.csv").write_text("file,dm\na.fil,x\n")
+    run = cli("classify", tmp_path / "list.csv")
+    assert csv_rows(run.out)[0]["message"].startswith("line 2: dm is 'x'")
+    assert run.err.count("list.csv") == 1
+
+
 def test_an_unexpected_exception_is_one_error_row(cli, tmp_path, monkeypatch):
     def prepare(waterfall, real=pipeline.prepare):
         return [][0] if waterfall.name == "b001" else real(waterfall)

@@ -1,5 +1,6 @@
 """From sources to rows, one for each whatever goes wrong, in this process or in workers."""
 
+import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass, replace
@@ -38,7 +39,8 @@ class _Work:
             result = self.pipeline(replace(source, path=path).read(), file=str(source.path))
             return Outcome(rounded(result.row()), Picture.of(result).packed() if self.pictures else None)
         except InputError as error:
-            return self.failure(source, str(error).removeprefix(f"{path}: ").removeprefix(f"{source.path}: "))
+            own_name = f"^({re.escape(str(path))}|{re.escape(str(source.path))})[:,] "  # the row has a column for it
+            return self.failure(source, re.sub(own_name, "", str(error)))
         except MemoryError:
             return self.failure(source, "too large for the memory that is free")
         except Exception as error:  # one odd file must not end a night's run
