@@ -175,9 +175,9 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
         yield {"a": 1}
         raise KeyboardInterrupt
 
-    (tmp_path / "out.csv").write_text("old")
+    (tmp_path / "out.csv").write_text("a\n0\n")
     with pytest.raises(KeyboardInterrupt):
         write_table(rows(), tmp_path / "out.csv")
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["a\n0\n"]
     with pytest.raises(UsageError, match=r"\.csv"):
         write_table([], tmp_path / "out.xlsx")

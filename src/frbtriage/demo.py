@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 from frbtriage.batch.results import write_results
 from frbtriage.batch.run import Outcome
 from frbtriage.columns import Row, rounded
+from frbtriage.folders import whole_folder
 from frbtriage.morphology.types import TYPES
-from frbtriage.output import whole_folder
 from frbtriage.pipeline import Pipeline
 from frbtriage.simulate import Recipe, Simulation, load_telescope
 from frbtriage.triage.picture import Picture
@@ -48,7 +48,7 @@ def run_demo(folder: Path, *, seed: int = 0) -> list[Example]:
     for number, simulation in enumerate(drawn, 1):
         result = pipeline(replace(simulation.waterfall, name=f"sim{number:02d}"))
         examples.append(Example(simulation.type, rounded(result.row()), Picture.of(result)))
-    with whole_folder(folder) as scratch:
+    with whole_folder(folder, "demo") as scratch:
         write_results((one.row for one in examples), scratch / RESULTS, fit=True)
         _gallery(examples).savefig(scratch / GALLERY, dpi=100)
         outcomes = (Outcome(one.row, one.picture.packed()) for one in examples)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from frbtriage.errors import InputError
-from frbtriage.output import whole_file
+from frbtriage.output import OWN_SPACE, whole_file
 
 TIMEOUT_S = 30
 
@@ -61,7 +61,7 @@ def fetch(remote: Remote) -> Path:
     remedy = f"Get {remote.name} from {remote.url} and put it in {path.parent}, or in the folder FRBTRIAGE_DATA names"
 
     try:
-        with whole_file(path) as scratch:
+        with whole_file(path, OWN_SPACE) as scratch:
             pooch.HTTPDownloader(timeout=TIMEOUT_S, chunk_size=1 << 16)(url, str(scratch), None)
             if (found := pooch.file_hash(str(scratch))) not in remote.sha256:
                 raise InputError(

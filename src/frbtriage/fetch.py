@@ -15,7 +15,7 @@ from urllib.request import Request, urlopen
 from frbtriage import download
 from frbtriage.errors import InputError, UsageError
 from frbtriage.io import read
-from frbtriage.output import whole_file
+from frbtriage.output import OWN_SPACE, Kind, check_output, opening, whole_file
 
 MAX_BYTES = 2**31  # seventeen times the largest published file
 _BASE = "https://www.cadc-ccda.hia-iha.nrc-cnrc.gc.ca/files/vault/AstroDataCitationDOI/CISTI.CANFAR"
@@ -25,6 +25,7 @@ _ADDRESSES = {
 }
 _TRIES = 4  # in a row that bring nothing new
 _PAUSE_S = 0.5
+_WATERFALL = Kind("a downloaded waterfall", lambda path: opening(path, 4).endswith("HDF"))
 
 
 class Unreachable(InputError):
@@ -76,10 +77,11 @@ def fetch(burst: Wanted, folder: Path | None = None) -> Path:
         path = (folder or download.cache_folder() / catalogue) / name
         if path.is_file() and _fault(path, burst.name) is None:
             return path
+        check_output(path, _WATERFALL if folder else OWN_SPACE)
         if (local := download.find_local(name)) and _fault(local, burst.name) is None:
             if folder is None:
                 return local
-            with whole_file(path) as scratch:
+            with whole_file(path, _WATERFALL) as scratch:
                 shutil.copyfile(local, scratch)
             return path
         places.append((download.address(url), path))

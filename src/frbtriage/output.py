@@ -1,25 +1,49 @@
-"""Writing results so that they appear whole or not at all, and never replace an input."""
+"""The one rule for outputs: each appears whole or not at all, and replaces only an earlier output of its own kind."""
 
 import os
-import shutil
-import tempfile
-from collections.abc import Iterable, Iterator
+import stat
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from frbtriage.errors import UsageError
+from frbtriage.scratch import scratch_folder
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
-def check_file_name(path: Path) -> None:
-    """Refuse a folder where a file is to be written. Call this before any long work."""
-    if path.is_dir():
+@dataclass(frozen=True)
+class Kind:
+    """A kind of output: what messages call it, and how to know a file of that kind by its content."""
+
+    name: str
+    recognises: Callable[[Path], bool]
+
+
+OWN_SPACE = Kind("a working file", lambda path: True)  # for the cache and for checkpoints, where users keep nothing
+
+
+def opening(path: Path, size: int = 2**14) -> str:
+    """The start of a file, as text."""
+    with path.open("rb") as file:
+        return file.read(size).decode("utf-8-sig", errors="replace")
+
+
+def check_output(path: Path, kind: Kind) -> None:
+    """Refuse a name under which something else stands. Call this before any long work."""
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return
+    except OSError as error:
+        raise UsageError(f"{path} cannot be written: {error.strerror}") from error
+    if stat.S_ISDIR(status.st_mode):
         raise UsageError(f"{path} is a folder; give a file name")
-
-
-def check_folder_name(path: Path) -> None:
-    """Refuse a file where a folder is to be written. Call this before any long work."""
-    if path.exists() and not path.is_dir():
-        raise UsageError(f"{path} is a file; give a folder name")
+    if stat.S_ISREG(status.st_mode) and status.st_size and not kind.recognises(path):
+        raise UsageError(f"{path} exists and is not {kind.name} as frbtriage writes it; choose another output name")
 
 
 def refuse_overwrite(output: Path | None, inputs: Iterable[Path]) -> None:
@@ -32,44 +56,41 @@ def refuse_overwrite(output: Path | None, inputs: Iterable[Path]) -> None:
 
 
 @contextmanager
-def _scratch_beside(path: Path) -> Iterator[Path]:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=".frbtriage-", dir=path.parent))
-    try:
-        yield scratch
-    finally:
-        shutil.rmtree(scratch)
-
-
-@contextmanager
-def whole_file(path: Path) -> Iterator[Path]:
+def whole_file(path: Path, kind: Kind) -> Iterator[Path]:
     """Yield a scratch path with the same name, which takes the place of `path` if the block succeeds."""
-    check_file_name(path)
+    check_output(path, kind)
     if path.exists() and not path.is_file():  # /dev/stdout or a pipe: renaming onto it would destroy it
         yield path
         return
     path = Path(os.path.realpath(path))
-    with _scratch_beside(path) as scratch:
+    with scratch_folder(path.parent) as scratch:
         yield scratch / path.name
+        check_output(path, kind)
         (scratch / path.name).replace(path)
 
 
-@contextmanager
-def whole_folder(path: Path, *, inputs: Iterable[Path] = ()) -> Iterator[Path]:
-    """Yield a scratch folder whose files move into `path` if the block succeeds.
+_FIGURE_STAMP = "frbtriage figure"
+_FIGURE_FORMATS: dict[str, dict[str, Any]] = {
+    ".png": {"metadata": {"Software": _FIGURE_STAMP}},
+    ".pdf": {"metadata": {"Creator": _FIGURE_STAMP}},
+    ".svg": {"metadata": {"Creator": _FIGURE_STAMP}},
+    ".jpg": {"pil_kwargs": {"comment": _FIGURE_STAMP}},
+}
+FIGURE = Kind("a figure", lambda path: path.stat().st_size < 2**28 and _FIGURE_STAMP.encode() in path.read_bytes())
 
-    Other files in `path` are kept. Nothing moves if a file would replace one of `inputs`.
-    """
-    check_folder_name(path)
-    path, inputs = path.resolve(), list(inputs)
-    with _scratch_beside(path / "_" if path.exists() else path) as scratch:
-        yield scratch
-        made = sorted(scratch.iterdir())
-        for file in made:
-            refuse_overwrite(path / file.name, inputs)
-        path.mkdir(exist_ok=True)
-        for file in made:
-            file.replace(path / file.name)
+
+def check_figure_name(path: Path) -> None:
+    if path.suffix.lower() not in _FIGURE_FORMATS:
+        raise UsageError(f"expected an output name ending in {', '.join(_FIGURE_FORMATS)}, found {path.name}")
+    check_output(path, FIGURE)
+
+
+def save_figure(figure: "Figure", path: Path, *, dpi: float = 110) -> None:
+    """Write a figure in the format that the name asks for."""
+    check_figure_name(path)
+    suffix = path.suffix.lower()
+    with whole_file(path, FIGURE) as scratch:
+        figure.savefig(scratch, format=suffix[1:], dpi=dpi, **_FIGURE_FORMATS[suffix])
 
 
 def as_text(cell: str) -> str:

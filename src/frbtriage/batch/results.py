@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from itertools import filterfalse
 from pathlib import Path
 
-from frbtriage.columns import LEADING, Row, columns
-from frbtriage.errors import UsageError
+from frbtriage.columns import COLUMNS, LEADING, Row, columns
 from frbtriage.io import files_in
-from frbtriage.tables import write_table
+from frbtriage.tables import table_kind, write_table
 
+RESULTS = table_kind("a table of results", COLUMNS)
 REPORT_OPENING = '<!doctype html>\n<html lang="en" data-made-by="frbtriage">'
 _OPENINGS = re.compile(
     "|".join(
@@ -26,9 +26,11 @@ _OPENINGS = re.compile(
 def write_results(rows: Iterable[Row], output: Path | None, *, fit: bool) -> None:
     """Write rows as they come. Only JSON has room for each component's values."""
     if output is not None and output.suffix.lower() in (".json", ".jsonl"):
-        write_table(rows, output, columns=columns(fit=fit))
+        write_table(rows, output, columns=columns(fit=fit), kind=RESULTS)
     else:
-        write_table(map(_flat, rows), output, columns=[name for name in columns(fit=fit) if name != "components"])
+        write_table(
+            map(_flat, rows), output, columns=[name for name in columns(fit=fit) if name != "components"], kind=RESULTS
+        )
 
 
 def _flat(row: Row) -> Row:
@@ -40,13 +42,6 @@ def input_files(paths: Iterable[Path]) -> list[Path]:
     """The files named, and those in the folders named that we did not write ourselves."""
     found = (filterfalse(is_own_output, files_in(path)) if path.is_dir() else [path] for path in paths)
     return [file for files in found for file in files]
-
-
-def refuse_among_inputs(output: Path, paths: Iterable[Path]) -> None:
-    """Raise when `output` would replace someone's own file, such as a table of labels, in a folder of bursts."""
-    inside = any(output.resolve().is_relative_to(path.resolve()) for path in paths if path.is_dir())
-    if inside and output.is_file() and output.stat().st_size and not is_own_output(output):
-        raise UsageError(f"{output} lies among the inputs and holds no results; choose another output name")
 
 
 def is_own_output(path: Path) -> bool:

@@ -2,7 +2,6 @@
 
 import hashlib
 import sys
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from frbtriage.batch.journal import Journal, open_journal
 from frbtriage.batch.run import Outcome, classify_sources
 from frbtriage.io import Source
 from frbtriage.pipeline import Pipeline
+from frbtriage.scratch import scratch_folder
 
 _PARTIAL_SUFFIX = ".partial.jsonl"
 
@@ -61,10 +61,7 @@ def open_batch(
     with ExitStack() as stack:
         # Nothing belongs beside a pipe, a device or a link to one, such as /dev/stdout.
         resumable = beside is not None and not beside.is_symlink() and (beside.is_file() or not beside.exists())
-        if resumable:
-            path = Path(f"{beside}{_PARTIAL_SUFFIX}")
-        else:
-            path = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="frbtriage-"))) / "rows"
+        path = Path(f"{beside}{_PARTIAL_SUFFIX}") if resumable else stack.enter_context(scratch_folder()) / "rows"
         if not resume:
             with open_journal(path):  # refuses a file that is not ours, or is in use
                 path.unlink()

@@ -14,7 +14,7 @@ import numpy as np
 
 from frbtriage import __version__
 from frbtriage.errors import InputError
-from frbtriage.output import whole_folder
+from frbtriage.folders import whole_folder
 from frbtriage.repeaters.inputs import INPUTS, REF_FREQ_MHZ, describe
 from frbtriage.repeaters.scorer import Detection, Scorer
 
@@ -117,7 +117,7 @@ class RepeaterModel:
             "trained_on": sorted(self.trained_on),
         }
         entries = (f'"{key}": {json.dumps(value, default=np.ndarray.tolist)}' for key, value in card.items())
-        with whole_folder(Path(folder), inputs=inputs) as scratch:
+        with whole_folder(Path(folder), "repeater-model", inputs=inputs) as scratch:
             (scratch / CARD_FILE).write_text("{\n" + ",\n".join(entries) + "\n}\n", encoding="utf-8")
 
     @staticmethod

@@ -15,8 +15,8 @@ from frbtriage import __version__
 from frbtriage.burst import Burst, Component, Sidelobe
 from frbtriage.errors import InputError
 from frbtriage.io.datasets import intensity
-from frbtriage.io.hdf5 import SIMULATED_SET, is_simulated_set
-from frbtriage.output import whole_file
+from frbtriage.io.hdf5 import SIMULATED_SET, holds_simulations, is_simulated_set
+from frbtriage.output import Kind, whole_file
 from frbtriage.parallel import in_batches, ordered_map
 from frbtriage.progress import track
 from frbtriage.simulate.recipe import Recipe, burst_name
@@ -74,7 +74,7 @@ def write_set(
     if not 1 <= count <= MAX_COUNT:
         raise InputError(f"expected a count from 1 to {MAX_COUNT}, found {count}")
     batches = in_batches(count, _BATCH)
-    with whole_file(path) as scratch, h5py.File(scratch, "w") as file:
+    with whole_file(path, Kind("a simulated set", holds_simulations)) as scratch, h5py.File(scratch, "w") as file:
         file.attrs.update(format=SIMULATED_SET, format_version=FORMAT_VERSION, frbtriage_version=__version__)
         file.attrs.update(recipe=json.dumps(asdict(recipe)), seed=str(seed))
         waterfalls, bursts = file.create_group("waterfalls"), file.create_dataset("bursts", (count,), _BURST)

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from frbtriage.errors import InputError
 from frbtriage.tables.columns import Column
-from frbtriage.tables.write import check_table_name, write_table
+from frbtriage.tables.write import check_table_name, table_kind, write_table
 
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["Column", "check_table_name", "read_table", "where", "write_table"]
+__all__ = ["Column", "check_table_name", "read_table", "table_kind", "where", "write_table"]
 
 
 def read_table(source: "str | PathLike[str] | pd.DataFrame", columns: Sequence[Column]) -> "pd.DataFrame":

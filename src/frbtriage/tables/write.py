@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
 from frbtriage.errors import UsageError
-from frbtriage.output import as_text, whole_file
+from frbtriage.output import Kind, as_text, opening, whole_file
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,6 +24,22 @@ def check_table_name(output: Path | None) -> None:
     """Refuse a name that promises a format which is not written. Call this before any long work."""
     if output is not None and output.suffix.lower() in _OTHER_FORMATS:
         raise UsageError(f"{output}: tables are written as .csv, .tsv, .json or .jsonl")
+
+
+def table_kind(name: str, columns: Sequence[str]) -> Kind:
+    """Tables that start with the first of `columns` and have no others: one with a user's added notes is theirs."""
+
+    def recognises(path: Path) -> bool:
+        top = opening(path, 2**17).removeprefix("[").lstrip().partition("\n")[0].rstrip(",\r")
+        if top == "]":  # JSON without rows
+            return True
+        try:
+            header = list(json.loads(top)) if top.startswith("{") else re.split("[,\t]", top)
+        except ValueError:
+            return False
+        return header[:3] == list(columns[:3]) and set(header) <= set(columns)
+
+    return Kind(name, recognises)
 
 
 def _plain(value: Any, digits: int | None) -> Any:
@@ -54,17 +70,12 @@ def _column_cells(column: "pd.Series", digits: int | None) -> list[str]:
     return [cells[code] for code in codes.tolist()]
 
 
-def _write(file: TextIO, rows: Any, columns: Sequence[str] | None, suffix: str, digits: int | None) -> None:
+def _write(file: TextIO, rows: Any, columns: Sequence[str], suffix: str, digits: int | None) -> None:
     batches: Iterator[Any] | None = None
     if hasattr(rows, "iloc"):
-        frame = rows if columns is None else rows[list(columns)]
-        columns = list(frame.columns)
+        frame = rows[list(columns)]
         batches = (frame.iloc[start : start + _ROWS_AT_ONCE] for start in range(0, len(frame), _ROWS_AT_ONCE))
         rows = (row for batch in batches for row in batch.to_dict("records"))
-    elif columns is None:
-        rows = iter(rows)
-        first = next(rows, None)
-        columns, rows = ([], []) if first is None else (list(first), chain([first], rows))
 
     if suffix in (".json", ".jsonl"):
         objects = (json.dumps({name: _plain(row.get(name), digits) for name in columns}) for row in rows)
@@ -89,15 +100,24 @@ def write_table(
     *,
     columns: Sequence[str] | None = None,
     digits: int | None = None,
+    kind: Kind | None = None,
 ) -> None:
     """Write `rows` to `output`, whole or not at all, in the format that its suffix names; None is standard output.
 
     Rows from a generator are written as they come. `columns` defaults to those of the first row, and `digits`
-    rounds floats to so many significant figures. None and NaN become an empty cell, or null.
+    rounds floats to so many significant figures. None and NaN become an empty cell, or null. An earlier file is
+    replaced only if it is of this `kind`, by default a table with these columns.
     """
     check_table_name(output)
+    if columns is None and hasattr(rows, "iloc"):
+        columns = list(rows)  # type: ignore[arg-type]
+    elif columns is None:
+        rows = iter(rows)
+        first = next(rows, None)
+        columns, rows = ([], []) if first is None else (list(first), chain([first], rows))
     if output is None:
         _write(sys.stdout, rows, columns, ".csv", digits)
         return
-    with whole_file(output) as scratch, scratch.open("w", encoding="utf-8", errors="backslashreplace") as file:
+    kind = kind or table_kind("such a table", columns)
+    with whole_file(output, kind) as scratch, scratch.open("w", encoding="utf-8", errors="backslashreplace") as file:
         _write(file, rows, columns, output.suffix.lower(), digits)

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from frbtriage.errors import InputError
 from frbtriage.morphology.card import CURVES
-from frbtriage.output import whole_file
+from frbtriage.output import OWN_SPACE, whole_file
 from frbtriage.progress import track
 from frbtriage.training.examples import TARGETS, Examples
 from frbtriage.training.settings import Settings
@@ -104,7 +104,7 @@ def fit(
         if _best_epoch(history, settings) == epoch:
             best = {name: values.clone() for name, values in network.state_dict().items()}
         state = {"network": network.state_dict(), "optimiser": optimiser.state_dict(), "history": history, "best": best}
-        with whole_file(checkpoint) as scratch:
+        with whole_file(checkpoint, OWN_SPACE) as scratch:
             torch.save(state, scratch)
         summary = ", ".join(f"{name.replace('_', ' ')} {score:.3f}" for name, score in history[-1].items())
         print(f"{title} {epoch + 1} of {settings.epochs}: {summary}", file=sys.stderr)

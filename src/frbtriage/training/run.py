@@ -9,8 +9,9 @@ from pathlib import Path
 import torch
 
 from frbtriage.evaluation.cases import Case
+from frbtriage.folders import check_folder_name, whole_folder
 from frbtriage.morphology.card import Card
-from frbtriage.output import check_folder_name, refuse_overwrite, whole_folder
+from frbtriage.output import refuse_overwrite
 from frbtriage.training.dataset import build_dataset
 from frbtriage.training.designs import calibrate, new_network, train_network
 from frbtriage.training.examples import Example
@@ -76,6 +77,6 @@ def train(
             parameters=sum(values.numel() for values in network.parameters()),
             training=record,
         )
-        with whole_folder(folder, inputs=inputs) as scratch:
+        with whole_folder(folder, "model", inputs=inputs) as scratch:
             export(network, card, scratch)
     return card

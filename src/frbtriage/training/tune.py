@@ -16,15 +16,17 @@ from optuna.storages.journal import JournalFileBackend, JournalStorage
 from optuna.trial import FrozenTrial, TrialState
 
 from frbtriage.errors import InputError, UsageError
-from frbtriage.output import check_folder_name, whole_file
+from frbtriage.folders import check_folder_name
+from frbtriage.output import Kind, check_output, opening, whole_file
 from frbtriage.tables import write_table
 from frbtriage.training.dataset import Dataset, build_dataset
 from frbtriage.training.designs import train_network
-from frbtriage.training.search_space import BEST_FILE, FORMAT_VERSION, TABLE_2, as_changes, best_as_text
+from frbtriage.training.search_space import BEST_FILE, FORMAT, FORMAT_VERSION, TABLE_2, as_changes, best_as_text
 from frbtriage.training.settings import Settings
 from frbtriage.training.workspace import claimed, fingerprint
 
 JOURNAL_FILE = "study.journal"
+_BEST = Kind("a tuning result", lambda path: f'"format": "{FORMAT}"' in opening(path))
 
 
 def tune(
@@ -38,6 +40,8 @@ def tune(
     if settings.architecture == "default":
         raise UsageError("Table 2 is for the paper's networks: give --architecture pairwise or multiclass")
     check_folder_name(folder)
+    check_output(folder / BEST_FILE, _BEST)
+    folder.mkdir(parents=True, exist_ok=True)
     if jobs is not None:
         torch.set_num_threads(jobs)
     optuna.logging.set_verbosity(optuna.logging.WARNING)
@@ -138,6 +142,6 @@ def _write_results(studies: dict[str, optuna.Study], folder: Path) -> list[dict[
     best = {row["network"]: row for row in sorted(rows, key=lambda row: row["accuracy"])}
     if rows:
         write_table(rows, folder / "trials.csv")
-        with whole_file(folder / BEST_FILE) as scratch:
+        with whole_file(folder / BEST_FILE, _BEST) as scratch:
             scratch.write_text(best_as_text(best))
     return [best[name] for name in studies if name in best]

@@ -1,5 +1,6 @@
 """`frbtriage classify`."""
 
+import os
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -13,7 +14,7 @@ from frbtriage.cli.reading import Band, Dm, Dt, Paths, Polarisation, Time
 from frbtriage.cli.recipes import parse_types
 from frbtriage.cli.triage import AmongTypes, Fit, WeightsFile
 from frbtriage.errors import UsageError
-from frbtriage.output import check_file_name, refuse_overwrite
+from frbtriage.output import check_output, refuse_overwrite
 from frbtriage.progress import track
 
 if TYPE_CHECKING:
@@ -42,14 +43,15 @@ def classify(
     polarisation: Polarisation = None,
 ) -> None:
     """Give each burst its type, measurements, repeater chance, anomaly and priority."""
-    from frbtriage.batch.results import input_files, refuse_among_inputs, write_results
+    from frbtriage.batch.results import RESULTS, input_files, write_results
     from frbtriage.batch.resume import open_batch
     from frbtriage.io import sources
     from frbtriage.pipeline import Pipeline
     from frbtriage.tables import check_table_name
+    from frbtriage.triage.report import REPORT, write_report
 
     check_table_name(output)
-    if output and report and output.resolve() == report.resolve():
+    if output and report and os.path.realpath(output) == os.path.realpath(report):
         raise UsageError(f"-o and --report both name {output}; give them different names")
     files = input_files(paths)
     found = sources(files, dm=dm, time_s=time_s, band_mhz=band_mhz, dt_s=dt_s, polarisation=polarisation)
@@ -58,10 +60,11 @@ def classify(
             f"found no files of bursts in {', '.join(map(str, paths))}; a table of candidates must be named itself"
         )
     pipeline = Pipeline.load(model, fit=fit, types=parse_types(types), weights=weights)
-    for target in filter(None, (output, report)):
-        check_file_name(target)
-        refuse_overwrite(target, {*files, *(one.path for one in found), *pipeline.files(), weights or Path()})
-        refuse_among_inputs(target, paths)
+    for target, kind in ((output, RESULTS), (report, REPORT)):
+        if target is None:
+            continue
+        refuse_overwrite(target, {*files, *(one.path for one in found), *pipeline.files(), *filter(None, [weights])})
+        check_output(target, kind)
 
     tally: Counter[str] = Counter()
     with open_batch(found, pipeline, pictures=bool(report), beside=output or report, resume=resume) as batch:
@@ -79,8 +82,6 @@ def classify(
                 pass
             write_results((outcome.row for outcome in batch.outcomes()), output, fit=fit)
         if report:
-            from frbtriage.triage.report import write_report
-
             write_report(batch.outcomes(), report)
 
     if written := " and ".join(str(path) for path in (output, report) if path):

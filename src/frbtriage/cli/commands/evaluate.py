@@ -3,7 +3,6 @@
 import sys
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
@@ -12,7 +11,8 @@ from frbtriage.cli.options import Jobs, Model, Seed
 from frbtriage.cli.reading import Band, Dm, Dt, Polarisation, Time
 from frbtriage.cli.recipes import Noise, RecipeName, SnrShares, TelescopeName, make_recipe, parse_types
 from frbtriage.errors import InputError, UsageError
-from frbtriage.output import whole_folder
+from frbtriage.folders import whole_folder
+from frbtriage.scratch import scratch_folder
 
 
 def evaluate(
@@ -65,11 +65,11 @@ def evaluate(
 
     classifier, subset = load_classifier(model), parse_types(types)
     classes, known = classifier.among(subset), read_labels(labels) if labels else {}
-    with TemporaryDirectory() as scratch:
+    with scratch_folder() as scratch:
         if simulate:
             source = make_recipe(recipe, telescope, types, snr_shares)
             source = replace(source, types=tuple(name for name in source.types if name in classes))
-            stretches = cut_stretches(noise, Path(scratch), seed=seed, jobs=jobs) if noise else []
+            stretches = cut_stretches(noise, scratch, seed=seed, jobs=jobs) if noise else []
             if stretches and "VI" not in subset:  # those cannot be injected
                 source = replace(source, types=tuple(name for name in source.types if name != "VI"))
             chosen = cases.simulated_cases(Injection(source, stretches) if stretches else source, simulate, seed)
@@ -100,7 +100,9 @@ def evaluate(
         from frbtriage.evaluation.folder import write_evaluation
 
         shown = place_of(answers.answered, burst) if burst else 0
-        with whole_folder(output, inputs=[*(paths or []), *(Path(one) for one in (labels, twins) if one)]) as folder:
+        with whole_folder(
+            output, "evaluation", inputs=[*(paths or []), *(Path(one) for one in (labels, twins) if one)]
+        ) as folder:
             write_evaluation(folder, answers.answered, scores, kind, classifier.card, classes, shown)
     if answers.failures:
         raise typer.Exit(1)

@@ -9,9 +9,7 @@ from frbtriage.cli.options import Model, Seed
 from frbtriage.cli.reading import Band, Dm, Dt, Polarisation, Time
 from frbtriage.cli.recipes import parse_types
 from frbtriage.errors import InputError, UsageError
-from frbtriage.output import refuse_overwrite, whole_file
-
-_PICTURES = (".png", ".pdf", ".svg", ".jpg")
+from frbtriage.output import check_figure_name, refuse_overwrite, save_figure
 
 
 def explain(
@@ -33,8 +31,7 @@ def explain(
     polarisation: Polarisation = None,
 ) -> None:
     """Draw which parts of a burst speak for and against each type, as SHAP maps."""
-    if output.suffix.lower() not in _PICTURES:
-        raise UsageError(f"expected an output name ending in {', '.join(_PICTURES)}, found {output.name}")
+    check_figure_name(output)
 
     from frbtriage.io import sources
     from frbtriage.morphology.classifier import load_classifier
@@ -57,8 +54,7 @@ def explain(
     except InputError as error:
         raise InputError(f"{source.path}: {error}") from error
     explanation = explain(classifier, waterfall, prepared, types=classes, evaluations=evaluations, seed=seed)
-    with whole_file(output) as scratch:
-        explanation_figure(explanation, waterfall.name).savefig(scratch, format=output.suffix[1:].lower(), dpi=110)
+    save_figure(explanation_figure(explanation, waterfall.name), output)
 
 
 def register(app: typer.Typer) -> None:

@@ -10,7 +10,7 @@ import typer
 from frbtriage.cli.options import Jobs, Model, OutputFolder
 from frbtriage.cli.recipes import RecipeName, TelescopeName, make_recipe
 from frbtriage.errors import UsageError
-from frbtriage.output import whole_folder
+from frbtriage.folders import whole_folder
 
 
 def population(
@@ -53,7 +53,9 @@ def population(
         print(f"Looking up repeaters in {local}", file=sys.stderr)
         sample = read_sample(results, local)
 
-    with whole_folder(output, inputs=[Path(path) for path in (results, catalog, confusion) if path]) as folder:
+    with whole_folder(
+        output, "population", inputs=[Path(path) for path in (results, catalog, confusion) if path]
+    ) as folder:
         if confusion:
             trials = Trials.read(confusion)
         elif sample.model in ("", at_hand := model_name(load_classifier(model))):

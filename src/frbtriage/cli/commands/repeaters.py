@@ -10,7 +10,8 @@ import typer
 
 from frbtriage.cli.options import Jobs, Model, OutputFolder, Scheduler, Seed
 from frbtriage.errors import require_extra
-from frbtriage.output import refuse_overwrite, whole_folder
+from frbtriage.folders import whole_folder
+from frbtriage.output import refuse_overwrite
 from frbtriage.tables import check_table_name, write_table
 
 if TYPE_CHECKING:
@@ -136,7 +137,7 @@ def study(
     table = _read(catalog)
     later_path = locate(later) if later else find_local(PUBLISHED["chime2"].name)
     inputs = filter(None, (Path(table.attrs["source"]), other_candidates, later_path, redshifts))
-    with whole_folder(output, inputs=inputs) as scratch:
+    with whole_folder(output, "study", inputs=inputs) as scratch:
         found = run_study(
             table,
             trials=trials,

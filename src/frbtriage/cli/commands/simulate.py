@@ -8,7 +8,6 @@ import typer
 
 from frbtriage.cli.options import Jobs, Scheduler, Seed
 from frbtriage.cli.recipes import RecipeName, SnrShares, TelescopeName, Types, make_recipe
-from frbtriage.output import refuse_overwrite
 
 
 def simulate(
@@ -25,7 +24,6 @@ def simulate(
     """Simulate bursts into an HDF5 file, with their true parameters."""
     from frbtriage.simulate.store import write_set
 
-    refuse_overwrite(output, [Path(telescope)] if telescope else [])
     write_set(
         output, make_recipe(recipe, telescope, types, snr_shares), count, seed=seed, jobs=jobs, scheduler=scheduler
     )

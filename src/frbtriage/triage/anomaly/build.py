@@ -6,11 +6,11 @@ from functools import partial
 from pathlib import Path
 
 from frbtriage.errors import InputError, UsageError
+from frbtriage.folders import check_folder_name, whole_folder
 from frbtriage.io import Source
 from frbtriage.measure import FitError, measure
 from frbtriage.morphology.card import CARD_FILE
 from frbtriage.morphology.classifier import load_classifier
-from frbtriage.output import check_folder_name, whole_folder
 from frbtriage.parallel import ordered_map
 from frbtriage.prepare import prepare
 from frbtriage.progress import track
@@ -90,9 +90,9 @@ def write_reference(
     check_count(len(observed), f" ({len(failures)} files failed; the first: {failures[0]})" if failures else "")
 
     inputs = [] if isinstance(bursts, int) else {source.path for source in bursts}
-    with whole_folder(folder, inputs=inputs) as scratch:
+    with whole_folder(folder, "model", inputs=inputs, adding=model == folder.absolute()) as scratch:
         if model != folder.absolute():
-            for file in filter(Path.is_file, model.iterdir()):
+            for file in filter(Path.is_file, model.glob("[!.]*")):
                 shutil.copyfile(file, scratch / file.name)
         Reference.build(observed, network).save(scratch / REFERENCE_FILE)
     return len(observed), failures

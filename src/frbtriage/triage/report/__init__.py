@@ -4,18 +4,21 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from jinja2 import Environment, FileSystemLoader
-
 from frbtriage import __version__
 from frbtriage.morphology.types import DESCRIPTIONS
-from frbtriage.output import whole_file
+from frbtriage.output import Kind, opening, whole_file
 
 if TYPE_CHECKING:
     from frbtriage.batch.run import Outcome
 
+_OPENING = '<!doctype html>\n<html lang="en" data-made-by="frbtriage">'
+REPORT = Kind("a report", lambda path: opening(path).startswith(_OPENING))
+
 
 def write_report(outcomes: Iterable["Outcome"], path: Path, *, note: str = "") -> None:
     """Write the page, one burst at a time. `note` stands beside its title."""
+    from jinja2 import Environment, FileSystemLoader
+
     environment = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     bursts = (
@@ -25,5 +28,5 @@ def write_report(outcomes: Iterable["Outcome"], path: Path, *, note: str = "") -
     page = environment.get_template("page.html").generate(
         bursts=bursts, types=DESCRIPTIONS, note=note, version=__version__
     )
-    with whole_file(path) as scratch, scratch.open("w", encoding="utf-8", newline="\n") as file:
+    with whole_file(path, REPORT) as scratch, scratch.open("w", encoding="utf-8", newline="\n") as file:
         file.writelines(page)
