@@ -17,6 +17,7 @@ import numpy as np
 from head_to_head import FIVE, TEST_SEED, held_out_sets, print_table, summary
 
 from frbtriage import Waterfall
+from frbtriage.core.telescope import chime
 from frbtriage.evaluation.answers import Answer
 from frbtriage.evaluation.cases import simulated_cases
 from frbtriage.morphology.classifier import load_classifier
@@ -25,7 +26,6 @@ from frbtriage.morphology.gaps import fill_gaps
 from frbtriage.prepare import Prepared, prepare
 from frbtriage.simulate import Recipe, Simulation, observe
 from frbtriage.simulate.survey import observe_burst, place_in_window
-from frbtriage.simulate.telescope import chime
 from frbtriage.training.run import train
 from frbtriage.training.settings import SURVEY_MIX, usual_settings
 

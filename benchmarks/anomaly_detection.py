@@ -14,10 +14,10 @@ import pandas as pd
 import unseen_oddities
 
 import frbtriage
-from frbtriage.parallel import ordered_map
+from frbtriage.plumbing.parallel import ordered_map
 from frbtriage.simulate.oddities import KINDS, draw_oddity
+from frbtriage.training.reference import ORDINARY
 from frbtriage.triage.anomaly import Reference
-from frbtriage.triage.anomaly.build import ORDINARY
 from frbtriage.triage.anomaly.reference import Observation
 
 MIN_SNR = 30

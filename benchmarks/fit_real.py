@@ -9,9 +9,9 @@ from pathlib import Path
 import pandas as pd
 
 import frbtriage
+from frbtriage.core.telescope import chime
 from frbtriage.measure import FitError, measure
 from frbtriage.prepare import prepare
-from frbtriage.simulate.telescope import chime
 
 
 def compare(data: Path) -> pd.DataFrame:

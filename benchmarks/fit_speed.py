@@ -16,11 +16,11 @@ from threadpoolctl import threadpool_limits
 from timing import cpu_s
 
 import frbtriage
-from frbtriage.burst import Burst, Component
+from frbtriage.core.burst import Burst, Component
+from frbtriage.core.telescope import chime
 from frbtriage.measure import measure
 from frbtriage.prepare import prepare
 from frbtriage.simulate.simulation import transformed
-from frbtriage.simulate.telescope import chime
 
 N_SAMPLES = 162
 BROAD, NARROW = Component(0.06, 1.5e-3, 1, 2, -6), Component(0.06, 2.5e-3, 1, 30, -50)

@@ -20,7 +20,7 @@ from frbtriage.evaluation.answers import Answer
 from frbtriage.evaluation.cases import Case, file_cases, simulated_cases, twin_cases
 from frbtriage.evaluation.pairs import contests, votes_of
 from frbtriage.evaluation.scores import score
-from frbtriage.io import sources
+from frbtriage.inputs import sources
 from frbtriage.morphology.card import Card
 from frbtriage.morphology.classifier import load_classifier
 from frbtriage.morphology.labels import name_key, read_labels, split_in_two

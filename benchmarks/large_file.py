@@ -16,8 +16,9 @@ from pathlib import Path
 
 import numpy as np
 
-from frbtriage.io import raw, read  # noqa: F401 (loaded here, so that it is not timed)
-from frbtriage.io.peak import peak
+from frbtriage.inputs import read
+from frbtriage.search import cutout  # noqa: F401 (loaded here, so that it is not timed)
+from frbtriage.search.peak import peak
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 import writers

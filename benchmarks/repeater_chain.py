@@ -12,10 +12,11 @@ from dataclasses import replace
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from frbtriage.measure import FitError, measure, repeater_chance
+from frbtriage.measure import FitError, measure
 from frbtriage.prepare import prepare
 from frbtriage.repeaters import training
 from frbtriage.simulate.twins import published_fits
+from frbtriage.triage.repeater import repeater_chance
 
 
 def main(catalogue: str, n_one_offs: int | None, seed: int) -> None:

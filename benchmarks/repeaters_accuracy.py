@@ -17,8 +17,8 @@ from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from frbtriage.catalogues.chime import read_catalogue
 from frbtriage.repeaters import training
-from frbtriage.repeaters.catalogue import read_catalogue
 from frbtriage.repeaters.features import derive_features
 from frbtriage.repeaters.inputs import INPUTS
 from frbtriage.repeaters.study import models

@@ -12,7 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from frbtriage.repeaters.catalogue import locate
+from frbtriage.catalogues.chime import locate
 
 
 def enlarge(catalogue, rows, path):

@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 from timing import FRBTRIAGE, cpu_s, run
 
 import frbtriage
-from frbtriage.burst import Burst, Component
+from frbtriage.core.burst import Burst, Component
 from frbtriage.simulate import Recipe, load_telescope
 from frbtriage.simulate.store import write_set
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from frbtriage import Waterfall
-from frbtriage.burst import Burst, Component
+from frbtriage.core.burst import Burst, Component
 
 DT_S = 1e-3
 

@@ -11,7 +11,8 @@ from scenes import part, scene
 
 import frbtriage
 from frbtriage import measure
-from frbtriage.columns import COLUMNS, rounded
+from frbtriage.core.columns import COLUMNS
+from frbtriage.core.rows import rounded
 from frbtriage.morphology.classifier import Classifier
 
 BURST = replace(scene(part(60, 2)), name="plain", dm=500.0, start_s=10.0)
@@ -90,10 +91,10 @@ def test_a_failed_fit_leaves_the_type_and_sets_a_flag(monkeypatch, error):
     assert result.priority > 0
 
 
-def test_outside_chimes_band_the_repeater_chance_is_empty_and_the_message_says_why():
+def test_outside_chimes_band_the_repeater_chance_is_empty():
     result = frbtriage.classify(scene(part(60, 2), band=(1200.0, 1500.0)))
     assert result.p_repeater is None
-    assert "CHIME" in result.message
+    assert result.message == ""
     assert result.width_ms == pytest.approx(2, rel=0.15)
 
 

@@ -6,11 +6,11 @@ python tools/fit_boundaries.py CATALOG LABELS.csv HELD_OUT.csv
 import sys
 from pathlib import Path
 
+from frbtriage.core.telescope import chime
 from frbtriage.morphology.boundaries import SHIPPED, fit_boundaries
 from frbtriage.morphology.labels import name_key, read_labels, split_in_two
-from frbtriage.simulate.telescope import chime
+from frbtriage.plumbing.tables import write_table
 from frbtriage.simulate.twins import published_fits
-from frbtriage.tables import write_table
 
 catalogue, labels, held_out_path = sys.argv[1:]
 fits = {name_key(name): fit for name, fit in published_fits(catalogue).items()}

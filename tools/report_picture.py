@@ -24,7 +24,7 @@ def chromium() -> Iterator[Browser]:
 
 
 def main(picture: Path) -> None:
-    from frbtriage.demo import REPORT, run_demo
+    from frbtriage.cli.demo import REPORT, run_demo
 
     with tempfile.TemporaryDirectory() as folder, chromium() as browser:
         run_demo(Path(folder))

@@ -13,10 +13,10 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from frbtriage.errors import InputError
 from frbtriage.morphology.card import SHIPPED_MODEL
 from frbtriage.morphology.inputs import INPUT_SIZE, encode
 from frbtriage.morphology.types import TYPES
+from frbtriage.plumbing.errors import InputError
 from frbtriage.prepare import prepare
 from frbtriage.simulate import Recipe
 from frbtriage.simulate.random_shapes import draw_random_shape
@@ -25,8 +25,8 @@ from frbtriage.training.designs import new_network
 from frbtriage.training.examples import Example, Examples
 from frbtriage.training.export import write_onnx
 from frbtriage.training.loop import fit
+from frbtriage.training.reference import ORDINARY
 from frbtriage.training.settings import Settings
-from frbtriage.triage.anomaly.build import ORDINARY
 from frbtriage.triage.anomaly.novelty import NETWORK
 
 STREAM = 50  # neither a test set's, the classifier's nor the reference's

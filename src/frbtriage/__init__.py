@@ -2,27 +2,27 @@
 
 from typing import TYPE_CHECKING
 
-from frbtriage.lazy import lazy_names
+from frbtriage.plumbing.lazy import lazy_names
 
 if TYPE_CHECKING:
-    from frbtriage.errors import InputError
-    from frbtriage.io import read
+    from frbtriage.core.waterfall import Waterfall
+    from frbtriage.inputs import read
     from frbtriage.pipeline import classify
+    from frbtriage.plumbing.errors import InputError
     from frbtriage.result import Result
     from frbtriage.triage.priority import Weights
-    from frbtriage.waterfall import Waterfall
 
 __version__ = "0.1.0"
 __all__ = ["InputError", "Result", "Waterfall", "Weights", "classify", "read"]
 
 # Names load on first use, so that `frbtriage --help` imports no numerical library.
 _HOMES = {
-    "InputError": "errors",
-    "Result": "result",
-    "Waterfall": "waterfall",
-    "Weights": "triage.priority",
-    "classify": "pipeline",
-    "read": "io",
+    "InputError": ".plumbing.errors",
+    "Result": ".result",
+    "Waterfall": ".core.waterfall",
+    "Weights": ".triage.priority",
+    "classify": ".pipeline",
+    "read": ".inputs",
 }
 __getattr__ = lazy_names(__name__, _HOMES)
 

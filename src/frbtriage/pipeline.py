@@ -1,23 +1,27 @@
-"""The way of one burst, from waterfall to result."""
+"""The way of one burst, from waterfall to result, as a list of stages."""
 
 import os
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
-from frbtriage import measure
-from frbtriage.columns import Row
-from frbtriage.errors import InputError, UsageError
-from frbtriage.io import read
+from frbtriage import io, measure
+from frbtriage.core.flags import Flag
+from frbtriage.core.options import NO_OPTIONS, Options
+from frbtriage.core.rows import Row, detection_id
+from frbtriage.core.waterfall import Waterfall
+from frbtriage.inputs.reading import as_described, burst_in
 from frbtriage.morphology.classifier import Classifier, load_classifier
-from frbtriage.morphology.prediction import IS_NONE, Prediction
+from frbtriage.morphology.prediction import Prediction
 from frbtriage.morphology.types import in_order
+from frbtriage.plumbing.errors import InputError, UsageError
 from frbtriage.prepare import Prepared, prepare
 from frbtriage.result import Result
 from frbtriage.triage.anomaly.reference import Reference, network_digest
+from frbtriage.triage.decision import decide
 from frbtriage.triage.priority import Weights, prioritise
-from frbtriage.waterfall import Waterfall
 
 _DEFAULT_WEIGHTS = Weights()
 
@@ -60,33 +64,104 @@ class Pipeline:
         """The files of the model folder."""
         return sorted(self.classifier().folder.iterdir())
 
-    def __call__(self, waterfall: Waterfall, *, file: str = "") -> Result:
-        classifier = self.classifier()
-        prepared = prepare(waterfall)
-        prediction = classifier.predict(waterfall, prepared, types=self.types)
-        findings = _Findings(flags=waterfall.flags + prepared.flags)
-        if self.fit and prediction.type == "none":
-            prediction = findings.overrule_none(prepared, prediction, waterfall.dm)
-        elif self.fit:
-            findings.fit(prepared, waterfall.dm)
+    def __call__(self, waterfall: Waterfall, options: Options = NO_OPTIONS, *, file: str = "") -> Result:
+        """Run the stages. `options` steer the fit; those about reading have had their effect on `waterfall`."""
+        prepared = prepare(waterfall, refine_dm=not options.fix_dm)
+        prediction = self.classifier().predict(waterfall, prepared, types=self.types)
+        burst = Findings(self, options, waterfall, prepared, prediction, row={"file": file})
+        for stage in STAGES:
+            burst.row |= stage(burst)
+        return Result(prepared, burst.prediction, burst.measurement, self.fit, burst.row)
 
-        values: Row = prediction.columns() | {
-            "file": file,
-            "name": waterfall.name,
-            "status": "ok",
-            "type": prediction.type,
-            "snr": float(prepared.snr),
-            "time_s": None if prediction.type == "none" else _time_s(prepared),
-            "model": model_name(classifier),
-            "embedding": prediction.embedding.astype(float).round(2).tolist(),
+
+@dataclass(eq=False)
+class Findings:
+    """What the stages so far have found out about one burst."""
+
+    settings: Pipeline
+    options: Options
+    waterfall: Waterfall
+    prepared: Prepared
+    prediction: Prediction
+    measurement: measure.Measurement | None = None
+    row: Row = field(default_factory=dict)
+
+    def flagged(self, *flags: Flag) -> Row:
+        return {"flags": tuple(dict.fromkeys((*self.row["flags"], *flags)))}
+
+
+def _data(burst: Findings) -> Row:
+    waterfall = burst.waterfall
+    low_mhz, high_mhz = waterfall.band_mhz
+    return {
+        "name": waterfall.name,
+        "status": "ok",
+        "message": waterfall.message,
+        "flags": waterfall.flags + burst.prepared.flags,
+        "snr": float(burst.prepared.snr),
+        "dm_data": waterfall.dm,
+        "band_low_mhz": low_mhz,
+        "band_high_mhz": high_mhz,
+        "n_channels": len(waterfall.freq_mhz),
+        "dt_ms": 1e3 * waterfall.dt_s,
+        "imposed": burst.options.imposed(),
+    }
+
+
+def _type(burst: Findings) -> Row:
+    row: Row = {}
+    if burst.settings.fit:
+        if burst.prediction.type != "none":
+            try:
+                burst.measurement = measure.measure(burst.prepared, dm=burst.waterfall.dm)
+            except Exception as error:  # whatever went wrong in the fit, the type stands
+                cause = error if isinstance(error, measure.FitError) else repr(error)
+                row = burst.flagged(Flag.FIT_FAILED) | {"message": f"the fit failed: {cause}"}
+        decision = decide(burst.prepared, burst.prediction, burst.measurement, burst.waterfall.dm)
+        burst.prediction, burst.measurement = decision.prediction, decision.measurement
+        row = row or burst.flagged(*decision.flags)
+    return (
+        row
+        | burst.prediction.columns()
+        | {
+            "type": burst.prediction.type,
+            "model": model_name(burst.settings.classifier()),
+            "embedding": burst.prediction.embedding.astype(float).round(2).tolist(),
         }
-        values |= findings.columns(prepared)
-        phrase = ""
-        if self.fit and prediction.type != "none":
-            oddness = Reference.load(self.model).score(prepared, prediction.embedding, findings.measurement)
-            values["anomaly"], phrase = oddness.anomaly, oddness.phrase
-        values["priority"], values["reason"] = prioritise(values, self.weights, oddness=phrase)
-        return Result(prepared, prediction, findings.measurement, self.fit, values)
+    )
+
+
+def _place(burst: Findings) -> Row:
+    prepared, box = burst.prepared, burst.prepared.box
+    sample = box.start + (box.width - 1) / 2 + prepared.shifts[-1]
+    time_s = None if burst.row["type"] == "none" else float(prepared.start_s + sample * prepared.dt_s)
+    row = burst.row | {"time_s": time_s}
+    return {"time_s": time_s, "id": detection_id(row)}
+
+
+def _measurements(burst: Findings) -> Row:
+    if (fitted := burst.measurement) is None:
+        return {}
+    from frbtriage.triage.repeater import repeater_chance
+
+    p_repeater, _ = repeater_chance(fitted, burst.prepared)
+    own = {"components": list(fitted.components), "p_repeater": p_repeater}
+    return fitted.columns() | burst.flagged(*fitted.flags) | own
+
+
+def _anomaly(burst: Findings) -> Row:
+    if not burst.settings.fit or burst.row["type"] == "none":
+        return {}
+    odd = Reference.load(burst.settings.model).score(burst.prepared, burst.prediction.embedding, burst.measurement)
+    return {"anomaly": odd.anomaly, "oddness": odd.phrase}
+
+
+def _priority(burst: Findings) -> Row:
+    priority, reason = prioritise(burst.row, burst.settings.weights, oddness=burst.row.get("oddness", ""))
+    return {"priority": priority, "reason": reason}
+
+
+STAGES: tuple[Callable[[Findings], Row], ...] = (_data, _type, _place, _measurements, _anomaly, _priority)
 
 
 def classify(
@@ -96,75 +171,34 @@ def classify(
     fit: bool = True,
     types: Iterable[str] = (),
     weights: Weights | str | os.PathLike[str] | None = None,
+    **options: Any,
 ) -> Result:
     """Give one burst its type, its measurements, its chance of repeating, its anomaly and its priority.
 
     Args:
-        waterfall: The burst, or the path of a file that `frbtriage.read` reads without options.
+        waterfall: The burst, or the path of a file. Of a recording, the brightest burst is taken.
         model: A model folder, in place of the shipped one. It is loaded once and kept.
         fit: False leaves out the fit, `p_repeater` and `anomaly`, and is several times as fast.
         types: Choose among these types only.
         weights: The weights of the priority, or a TOML file of them.
+        **options: Those of `Options`, such as `dm`, `mask` or `sefd_jy`.
 
     Raises:
         InputError: The data cannot be classified. A fit that fails raises nothing: it sets the flag `fit_failed`.
     """
-    pipeline = Pipeline.load(model, fit=fit, types=types, weights=weights)
+    pipeline, given = Pipeline.load(model, fit=fit, types=types, weights=weights), Options.of(**options)
     if isinstance(waterfall, str | os.PathLike):
-        return pipeline(read(waterfall), file=os.fspath(waterfall))
+        path = Path(waterfall)
+        return pipeline(burst_in(path, io.open(path, given), given), given, file=os.fspath(waterfall))
     if not isinstance(waterfall, Waterfall):
         raise InputError(
             f"expected a Waterfall or a path, found {type(waterfall).__name__}; "
             "give an array its axes with frbtriage.Waterfall(data, freq_mhz, dt_s)"
         )
-    return pipeline(waterfall)
+    return pipeline(as_described(waterfall, given) if options else waterfall, given)
 
 
 @lru_cache(maxsize=8)
 def model_name(classifier: Classifier) -> str:
     """A short name that changes with the network's weights, so that results can be traced to their model."""
     return f"{classifier.card.architecture}-{network_digest(classifier.folder)[:8]}"
-
-
-def _time_s(prepared: Prepared) -> float:
-    """When the brightest part of the burst reaches the top of the band."""
-    sample = prepared.box.start + (prepared.box.width - 1) / 2 + prepared.shifts[-1]
-    return float(prepared.start_s + sample * prepared.dt_s)
-
-
-@dataclass
-class _Findings:
-    """What the fit has to say about one burst, if it is run."""
-
-    flags: tuple[str, ...]
-    message: str = ""
-    measurement: measure.Measurement | None = None
-
-    def fit(self, prepared: Prepared, dm: float | None) -> None:
-        try:
-            self.measurement = measure.measure(prepared, dm=dm)
-        except Exception as error:  # whatever went wrong in the fit, the type stands
-            self.flags += ("fit_failed",)
-            self.message = f"the fit failed: {error if isinstance(error, measure.FitError) else repr(error)}"
-
-    def overrule_none(self, prepared: Prepared, prediction: Prediction, dm: float | None) -> Prediction:
-        """The network takes the oddest bursts for interference. Where the fit knows better, rule `none` out."""
-        from frbtriage.triage.anomaly.overlooked import overlooked_burst  # loads SciPy
-
-        self.measurement = overlooked_burst(prepared, prediction.columns()["p_none"], dm=dm)
-        if self.measurement is None:
-            return prediction
-        self.flags += ("overruled_none",)
-        chances = prediction.probabilities * ~IS_NONE
-        return replace(prediction, probabilities=chances / chances.sum())
-
-    def columns(self, prepared: Prepared) -> Row:
-        if self.measurement is None:
-            return {"flags": self.flags, "message": self.message}
-        p_repeater, message = measure.repeater_chance(self.measurement, prepared)
-        return self.measurement.columns() | {
-            "flags": self.flags + self.measurement.flags,
-            "message": message,
-            "components": list(self.measurement.components),
-            "p_repeater": p_repeater,
-        }

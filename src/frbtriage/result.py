@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from frbtriage.columns import COLUMNS, Row, make_row
+from frbtriage.core.columns import COLUMNS
+from frbtriage.core.rows import Row, make_row
 from frbtriage.measure import Measurement
 from frbtriage.morphology.prediction import Prediction
 from frbtriage.morphology.types import TYPES

@@ -11,7 +11,7 @@ import pytest
 from burst_files import fill, log_rows, running, save, wait_until
 from scenes import part, scene
 
-from frbtriage.batch import webhook
+from frbtriage.alerts import webhook
 
 
 @pytest.fixture(autouse=True)

@@ -8,10 +8,10 @@ import pytest
 from burst_files import fill, log_rows, running, wait_until
 
 from frbtriage.batch.run import classify_sources
-from frbtriage.errors import UsageError
-from frbtriage.io import Source
-from frbtriage.parallel import ordered_map
+from frbtriage.inputs import Source
 from frbtriage.pipeline import Pipeline
+from frbtriage.plumbing.errors import UsageError
+from frbtriage.plumbing.parallel import ordered_map
 
 
 def test_workers_give_the_same_rows_and_a_file_that_kills_one_is_an_error_row(tmp_path, monkeypatch):
@@ -68,6 +68,6 @@ def test_a_dask_cluster_gives_the_local_rows_although_a_worker_is_killed(cli, tm
 
 def test_an_absent_scheduler_is_a_wrong_call(monkeypatch, closed_port):
     pytest.importorskip("distributed")
-    monkeypatch.setattr("frbtriage.cluster.CONNECT_S", 0.2)
+    monkeypatch.setattr("frbtriage.plumbing.cluster.CONNECT_S", 0.2)
     with pytest.raises(UsageError, match="no Dask scheduler answers"):
         list(ordered_map(abs, [1], scheduler=f"tcp://127.0.0.1:{closed_port}"))

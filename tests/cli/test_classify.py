@@ -127,7 +127,7 @@ def test_no_input_is_overwritten(cli, tmp_path):
         (["--types", "I,IX"], "expected a type"),
         (["--weights", "absent.toml"], "absent.toml"),
         (["--model", "absent"], "not a model folder"),
-        (["--dm", "-3"], "expected a DM"),
+        (["--dm", "-3"], "expected --dm"),
     ],
 )
 def test_a_wrong_call_is_refused_before_any_work(cli, tmp_path, monkeypatch, options, cause):

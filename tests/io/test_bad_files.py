@@ -11,8 +11,8 @@ import writers
 from hypothesis import given
 from hypothesis import strategies as st
 
-from frbtriage.errors import InputError, UsageError
-from frbtriage.io import read
+from frbtriage.inputs import read
+from frbtriage.plumbing.errors import InputError, UsageError
 
 FREQ, DT = np.linspace(1200, 1510, 32), 1e-3
 DATA = writers.burst(FREQ, DT, 256, time_s=0.1)
@@ -116,7 +116,7 @@ def test_pickles_stay_unopened(tmp_path):
 
 
 def test_an_array_says_which_option_it_lacks(tmp_path):
-    refused(writers.npy(tmp_path / "a", DATA), "give --dt", dt_s=None)
+    refused(writers.npy(tmp_path / "a", DATA), "give `dt_s`", dt_s=None)
     refused(writers.fitburst(tmp_path / "b", DATA, FREQ, DT), "give --band", band_mhz=None)
 
 

@@ -10,8 +10,8 @@ import writers
 from hypothesis import given
 from hypothesis import strategies as st
 
-from frbtriage.io import read
-from frbtriage.io.peak import peak
+from frbtriage.inputs import read
+from frbtriage.search.peak import peak
 
 FREQ, DT, DM, TIME = np.linspace(1200, 1515, 64), 1e-3, 300.0, 0.4
 BAND = (1350, 1600)  # the upper half, so that a flipped axis shows
@@ -172,7 +172,7 @@ def test_a_dm_that_sharpens_the_burst_is_applied(tmp_path):
 def test_only_the_libraries_needed_are_loaded(tmp_path):
     files = writers.catalog2(tmp_path / "a", ALIGNED, FREQ, DT), writers.filterbank(tmp_path / "b", RAW, FREQ, DT)
     code = (
-        "import sys; from frbtriage.io import sources; [s.read() for s in sources(sys.argv[1:], dm=300)];"
+        "import sys; from frbtriage.inputs import read; [read(path, dm=300) for path in sys.argv[1:]];"
         "print({'astropy', 'scipy', 'pandas'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code, *files], text=True).strip() == "set()"

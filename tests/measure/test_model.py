@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scenes import part, scene
 from scipy.stats import exponnorm
 
-from frbtriage.burst import cumulative_pulse, cumulative_smeared_pulse, pulse
+from frbtriage.core.burst import cumulative_pulse, cumulative_smeared_pulse, pulse
 from frbtriage.measure.grid import make_bands
 from frbtriage.measure.model import Model
 from frbtriage.measure.quantities import spectrum_landmarks

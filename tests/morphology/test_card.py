@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from frbtriage.errors import InputError, UsageError
 from frbtriage.morphology.card import SHIPPED_MODEL, Card
 from frbtriage.morphology.classifier import Classifier, load_classifier
+from frbtriage.plumbing.errors import InputError, UsageError
 from frbtriage.prepare import prepare
 from frbtriage.simulate import Recipe
 

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from frbtriage.errors import InputError
 from frbtriage.morphology.labels import label_for, read_labels, split_in_two
+from frbtriage.plumbing.errors import InputError
 
 
 def labels_of(tmp_path, text):

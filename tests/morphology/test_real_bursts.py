@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 import frbtriage
+from frbtriage.core.telescope import chime
 from frbtriage.morphology.boundaries import fit_boundaries, shipped_boundaries
 from frbtriage.morphology.labels import name_key, read_labels, split_in_two
-from frbtriage.simulate.telescope import chime
+from frbtriage.plumbing.tables import write_table
 from frbtriage.simulate.twins import published_fits
-from frbtriage.tables import write_table
 
 BROAD, NONE = {"I", "II"}, {"none"}
 TELESCOPE_FILES = [

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scenes import part, scene, with_data
 
 import frbtriage
-from frbtriage.burst import Sidelobe
+from frbtriage.core.burst import Sidelobe
 from frbtriage.morphology.card import NETWORK_FILE, SHIPPED_MODEL
 from frbtriage.simulate import Recipe
 

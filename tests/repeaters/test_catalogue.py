@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 from astropy.table import Table
 
-from frbtriage.errors import InputError
-from frbtriage.repeaters.catalogue import read_catalogue
-from frbtriage.tables import write_table
+from frbtriage.catalogues.chime import read_catalogue
+from frbtriage.plumbing.errors import InputError
+from frbtriage.plumbing.tables import write_table
 
 
 def assert_same(one, other):

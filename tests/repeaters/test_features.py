@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.integrate import quad
 
-from frbtriage.errors import InputError
-from frbtriage.repeaters import cosmology
+from frbtriage.plumbing.errors import InputError
 from frbtriage.repeaters.features import DERIVED, derive_features, read_redshifts
+from frbtriage.sky import cosmology
 
 PLANCK = FlatLambdaCDM(67.4, 0.315, Ob0=0.0493)
 

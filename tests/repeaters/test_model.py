@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from frbtriage.errors import InputError
+from frbtriage.plumbing.errors import InputError
 from frbtriage.repeaters.model import CARD_FILE, SHIPPED, RepeaterModel
 from frbtriage.repeaters.prediction import predict
 

@@ -4,7 +4,7 @@ import pytest
 from sklearn.metrics import fbeta_score
 from sklearn.tree import DecisionTreeClassifier
 
-from frbtriage.errors import InputError
+from frbtriage.plumbing.errors import InputError
 from frbtriage.repeaters.study import models, trials
 from frbtriage.repeaters.study.adaboost import RealAdaBoost
 from frbtriage.repeaters.study.candidates import read_names

@@ -6,9 +6,9 @@ from sklearn.exceptions import NotFittedError
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedGroupKFold, cross_val_score
 
-from frbtriage.errors import InputError
+from frbtriage.catalogues.chime import read_catalogue
+from frbtriage.plumbing.errors import InputError
 from frbtriage.repeaters import training
-from frbtriage.repeaters.catalogue import read_catalogue
 from frbtriage.repeaters.estimator import RepeaterClassifier
 from frbtriage.repeaters.model import RepeaterModel
 from frbtriage.repeaters.prediction import predict

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from frbtriage.burst import Burst, Component
+from frbtriage.core.burst import Burst, Component
 from frbtriage.simulate import Recipe
 from frbtriage.simulate.draws import white_noise
 from frbtriage.simulate.paper import FREQ_MHZ, FWHM_PER_SIGMA, is_resolved

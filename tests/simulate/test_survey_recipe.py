@@ -3,7 +3,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from frbtriage.burst import Burst, Component
+from frbtriage.core.burst import Burst, Component
 from frbtriage.morphology.types import TYPES
 from frbtriage.simulate import Recipe, load_telescope
 from frbtriage.simulate.sky import roughened

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from frbtriage.errors import InputError
+from frbtriage.core.telescope import preset_names
+from frbtriage.inputs.noise import cut_stretches
+from frbtriage.plumbing.errors import InputError
 from frbtriage.prepare import prepare
 from frbtriage.simulate import Recipe, load_telescope
 from frbtriage.simulate.injection import Injection
-from frbtriage.simulate.recordings import cut_stretches
-from frbtriage.simulate.telescope import preset_names
 
 
 def recording(path, n_samples):
@@ -35,7 +35,7 @@ def test_a_short_recording_is_refused(tmp_path):
 
 @pytest.mark.parametrize("name", ["askap_frb20180417a.fil", "askap_frb20180417a.fits"])
 def test_raw_recordings_give_many_different_stretches(shared_data, tmp_path, monkeypatch, name):
-    monkeypatch.setattr("frbtriage.simulate.recordings._CUTS", 6)
+    monkeypatch.setattr("frbtriage.inputs.noise._CUTS", 6)
     stretches = cut_stretches([shared_data / "telescopes" / name], tmp_path)
     assert len({stretch.path.read_bytes() for stretch in stretches}) == 6
     assert stretches[0].telescope.band_mhz == pytest.approx(load_telescope("askap").band_mhz, abs=1)

@@ -9,14 +9,14 @@ from hypothesis import strategies as st
 from scenes import part, scene, with_data
 
 import frbtriage
-from frbtriage.errors import InputError
 from frbtriage.measure import measure
 from frbtriage.morphology.card import NETWORK_FILE, SHIPPED_MODEL
+from frbtriage.plumbing.errors import InputError
 from frbtriage.prepare import prepare
 from frbtriage.simulate.oddities import KINDS, draw_oddity
 from frbtriage.simulate.random_shapes import draw_random_shape
+from frbtriage.training.reference import ORDINARY, observe
 from frbtriage.triage.anomaly import Reference
-from frbtriage.triage.anomaly.build import ORDINARY, observe
 from frbtriage.triage.anomaly.overlooked import overlooked_burst
 from frbtriage.triage.anomaly.reference import REFERENCE_FILE, Observation
 from frbtriage.triage.anomaly.signs import SIGNS
@@ -148,20 +148,6 @@ def test_a_newer_or_altered_reference_is_refused(model, changes, message):
     np.savez(model / REFERENCE_FILE, **arrays | changes)
     with pytest.raises(InputError, match=message):
         Reference.load(model)
-
-
-def test_a_reference_of_format_version_1_scores_by_its_own_signs_and_weights(model):
-    names, rng = list(SIGNS)[:22], np.random.default_rng(0)
-    signs = rng.random((23, 200))
-    signs[names.index("echo")] = np.linspace(0, 1, 200)
-    arrays = {"snr": np.full(200, 30), "signs": signs, "projection": np.zeros((97, 24)), "points": np.zeros((200, 24))}
-    scores = np.tile(np.log(np.arange(1, 201)), (2, 1))
-    np.savez(model / REFERENCE_FILE, format_version=1, names=names, network="", scores=scores, **arrays)
-    values = np.array([{"echo": 0.95, "novelty": 99}.get(name, -1) for name in SIGNS])
-    # The echo, of weight 7, has a rarity of 11 in 201. The other signs add their weights, 17.3 in all.
-    odd = Reference.load(model).judge(Observation(30, values, None))
-    assert odd.anomaly == pytest.approx(int(7 * 201 / 11 + 17.3) / 201)
-    assert "echo" in odd.phrase
 
 
 def test_a_truncated_reference_is_refused(model):

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from frbtriage.errors import UsageError
 from frbtriage.morphology.types import TYPES
+from frbtriage.plumbing.errors import UsageError
 from frbtriage.triage.priority import Weights, prioritise
 
 

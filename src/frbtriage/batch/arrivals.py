@@ -7,20 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from frbtriage.io import files_in
+from frbtriage.inputs import files_in
+from frbtriage.plumbing.fingerprints import Stamp, stamp
 
 _UNFINISHED = (".part", ".partial", ".tmp", ".temp", ".crdownload", ".filepart", ".lock", "~")
-
-Stamp = tuple[int, int, int]
-
-
-def stamp(path: Path) -> Stamp | None:
-    """What changes when the file does; None if there is no such plain file."""
-    with suppress(OSError):
-        status = path.stat()
-        if stat.S_ISREG(status.st_mode):
-            return status.st_size, status.st_mtime_ns, status.st_ctime_ns
-    return None
 
 
 @dataclass(eq=False)

@@ -5,16 +5,17 @@ from collections.abc import Iterable
 from itertools import filterfalse
 from pathlib import Path
 
-from frbtriage.columns import COLUMNS, LEADING, Row, columns
-from frbtriage.io import files_in
-from frbtriage.tables import table_kind, write_table
+from frbtriage.core.columns import COLUMNS, NESTED, columns
+from frbtriage.core.rows import Row
+from frbtriage.inputs import files_in
+from frbtriage.plumbing.tables import table_kind, write_table
 
 RESULTS = table_kind("a table of results", COLUMNS)
 REPORT_OPENING = '<!doctype html>\n<html lang="en" data-made-by="frbtriage">'
 _OPENINGS = re.compile(
     "|".join(
         (
-            "\ufeff?" + "[,\t;]".join(LEADING),
+            "\ufeff?" + "[,\t;]".join(COLUMNS[:5]),
             r'(\[\s*)?\{"file": .*, "name": .*, "status": ',
             r'\{"format_version": \d+, "id": ',
             re.escape(REPORT_OPENING),
@@ -29,7 +30,7 @@ def write_results(rows: Iterable[Row], output: Path | None, *, fit: bool) -> Non
         write_table(rows, output, columns=columns(fit=fit), kind=RESULTS)
     else:
         write_table(
-            map(_flat, rows), output, columns=[name for name in columns(fit=fit) if name != "components"], kind=RESULTS
+            map(_flat, rows), output, columns=[name for name in columns(fit=fit) if name not in NESTED], kind=RESULTS
         )
 
 

@@ -1,19 +1,21 @@
 """A batch whose rows go to disk as they come, so that it can carry on after an interruption."""
 
-import hashlib
-import sys
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from frbtriage import __version__
-from frbtriage.batch.arrivals import stamp
-from frbtriage.batch.journal import Journal, open_journal
-from frbtriage.batch.run import Outcome, classify_sources
-from frbtriage.io import Source
+from frbtriage.batch.run import classify_sources
+from frbtriage.core.rows import Outcome
+from frbtriage.inputs import Source
 from frbtriage.pipeline import Pipeline
-from frbtriage.scratch import scratch_folder
+from frbtriage.plumbing.fingerprints import fingerprint, stamp
+from frbtriage.plumbing.journal import Journal, open_journal
+from frbtriage.plumbing.scratch import scratch_folder
+
+_log = logging.getLogger(__name__)
 
 _PARTIAL_SUFFIX = ".partial.jsonl"
 
@@ -32,13 +34,13 @@ class Batch:
         """Yield the outcome of every source, in order. A burst that failed before is tried again."""
         done = [key in self.journal and self._stored(key).row["status"] == "ok" for key in self.keys]
         if any(done):
-            print(f"Resuming: {sum(done)} of {len(done)} bursts are done already", file=sys.stderr)
+            _log.info(f"Resuming: {sum(done)} of {len(done)} bursts are done already")
         left = [source for source, is_done in zip(self.sources, done, strict=True) if not is_done]
         fresh = classify_sources(left, self.pipeline, pictures=self.pictures, jobs=jobs, scheduler=scheduler)
         for key, is_done in zip(self.keys, done, strict=True):
             outcome = self._stored(key) if is_done else next(fresh)
             if not is_done:
-                self.journal.append(key, outcome.row | ({"picture": outcome.picture} if self.pictures else {}))
+                self.journal.append(key, vars(outcome))
             yield outcome
         next(fresh, None)  # lets the workers finish in good order
 
@@ -47,8 +49,7 @@ class Batch:
 
     def _stored(self, key: str) -> Outcome:
         row = self.journal[key]
-        del row["format_version"], row["id"]
-        return Outcome(row, row.pop("picture", None))
+        return Outcome(row["row"], row["picture"])
 
 
 @contextmanager
@@ -57,7 +58,7 @@ def open_batch(
 ) -> Iterator[Batch]:
     """Keep the rows beside the output `beside` until the block succeeds. With no such file, nothing is resumed."""
     settings = repr((__version__, pipeline, pictures, [stamp(file) for file in pipeline.files()]))
-    keys = [hashlib.sha256(ascii((settings, one, stamp(one.path))).encode()).hexdigest()[:20] for one in sources]
+    keys = [fingerprint((settings, one, stamp(one.path))) for one in sources]
     with ExitStack() as stack:
         # Nothing belongs beside a pipe, a device or a link to one, such as /dev/stdout.
         resumable = beside is not None and not beside.is_symlink() and (beside.is_file() or not beside.exists())
@@ -72,6 +73,6 @@ def open_batch(
                 if not journal:
                     path.unlink()
                 elif resumable:
-                    print(f"Stopped with {len(journal)} rows in {path}; the same command resumes", file=sys.stderr)
+                    _log.info(f"Stopped with {len(journal)} rows in {path}; the same command resumes")
                 raise
         path.unlink()

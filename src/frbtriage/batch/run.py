@@ -5,24 +5,15 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
-from frbtriage.columns import Row, failed_row, rounded
-from frbtriage.errors import InputError
-from frbtriage.io import Source
-from frbtriage.parallel import ALL_CORES, ordered_map
+from frbtriage.core.rows import Outcome, failed_row, rounded
+from frbtriage.inputs import Source
 from frbtriage.pipeline import Pipeline
-from frbtriage.triage.picture import Picture
+from frbtriage.plumbing.errors import InputError
+from frbtriage.plumbing.parallel import ALL_CORES, ordered_map
+from frbtriage.review.picture import Picture
 
 _MOST_SUSPECTS = 200  # after a worker's death, so many bursts go one at a time to find the one that killed it
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """A burst's row, and its packed picture where one was asked for and could be made."""
-
-    row: Row
-    picture: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -36,7 +27,7 @@ class _Work:
     def __call__(self, source: Source) -> Outcome:
         path = self.folder / source.path
         try:
-            result = self.pipeline(replace(source, path=path).read(), file=str(source.path))
+            result = self.pipeline(replace(source, path=path).read(), source.options, file=str(source.path))
             return Outcome(rounded(result.row()), Picture.of(result).packed() if self.pictures else None)
         except InputError as error:
             own_name = f"^({re.escape(str(path))}|{re.escape(str(source.path))})[:,] "  # the row has a column for it
@@ -48,7 +39,7 @@ class _Work:
 
     def failure(self, source: Source, message: str) -> Outcome:
         name = source.name or source.path.stem
-        row = failed_row(str(source.path), name, message, time_s=source.time_s, fit=self.pipeline.fit)
+        row = failed_row(str(source.path), name, message, time_s=source.options.time_s, fit=self.pipeline.fit)
         return Outcome(rounded(row))
 
 

@@ -5,19 +5,20 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from frbtriage.batch.arrivals import Arrival, Arrivals, Stamp, stamp
-from frbtriage.batch.journal import Journal
+from frbtriage.batch.arrivals import Arrival, Arrivals
 from frbtriage.batch.results import is_own_output
 from frbtriage.batch.run import classify_sources
-from frbtriage.columns import Row
-from frbtriage.errors import InputError
-from frbtriage.io import Source
+from frbtriage.core.rows import Row
+from frbtriage.inputs import Source
 from frbtriage.io.formats import Format, identify
 from frbtriage.pipeline import Pipeline
+from frbtriage.plumbing.errors import InputError
+from frbtriage.plumbing.fingerprints import Stamp, stamp
+from frbtriage.plumbing.journal import Journal
 
 _SAMPLE_BYTES = 2**14
 _SAMPLES = 8
@@ -104,8 +105,8 @@ def _key(source: Source, folder: Path) -> str:
 
     Touching a file or moving the folder keeps it; a new file under an old name does not.
     """
-    place = replace(source, path=Path(os.path.relpath(source.path, folder)), name=None, error=None)
-    given = {name: value for name, value in vars(place).items() if value is not None}
+    place = {"path": Path(os.path.relpath(source.path, folder)), "index": source.index} | source.options.given()
+    given = {name: value for name, value in place.items() if value is not None}
     digest = hashlib.sha256(ascii(sorted(given.items())).encode())
     lineage = digest.hexdigest()
     if stamp(source.path) is not None:

@@ -1,6 +1,7 @@
 """The `frbtriage` command: gathers the subcommands and turns errors into messages and exit statuses."""
 
 import io
+import logging
 import os
 import pkgutil
 import sys
@@ -11,7 +12,8 @@ import typer
 
 from frbtriage import __version__
 from frbtriage.cli import commands
-from frbtriage.errors import InputError, UsageError
+from frbtriage.cli.reading import in_option_names
+from frbtriage.plumbing.errors import InputError, UsageError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -33,14 +35,24 @@ for _module in pkgutil.iter_modules(commands.__path__):
     import_module(f"{commands.__name__}.{_module.name}").register(app)
 
 
+class _ToStandardError(logging.Handler):
+    """Looks standard error up each time, since a progress bar puts its own in its place."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(in_option_names(record.getMessage()), file=sys.stderr)
+
+
 def main(args: list[str] | None = None) -> None:
     """Run the command. The exit status is 0 on success, 1 when an input failed and 2 for a wrong call."""
     # The matrices here are small, and work is spread over processes: BLAS threads would only contend.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot spell is no failure
+    log = logging.getLogger("frbtriage")
+    log.handlers = [_ToStandardError()]
+    log.setLevel(logging.INFO)
     try:
         app(args, prog_name="frbtriage")
     except (InputError, OSError) as error:
-        print(f"frbtriage: {error}", file=sys.stderr)
+        print(f"frbtriage: {in_option_names(str(error))}", file=sys.stderr)
         sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from frbtriage.columns import Row, rank
+from frbtriage.core.rows import Row, rank
 
 # Heading, column, format, and the width of terminal that has room for it.
 _NUMBERS = (

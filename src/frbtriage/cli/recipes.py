@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from frbtriage.errors import InputError, UsageError
+from frbtriage.plumbing.errors import InputError, UsageError
 
 if TYPE_CHECKING:
     from frbtriage.simulate import Recipe

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from frbtriage.cli.recipes import PANEL, make_recipe
-from frbtriage.errors import UsageError
+from frbtriage.plumbing.errors import UsageError
 
 if TYPE_CHECKING:
     from frbtriage.simulate import Recipe

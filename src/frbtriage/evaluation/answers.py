@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from frbtriage.errors import InputError, UsageError
 from frbtriage.evaluation.cases import Case
 from frbtriage.morphology.classifier import load_classifier
 from frbtriage.morphology.labels import name_key
 from frbtriage.morphology.prediction import Prediction
-from frbtriage.parallel import ordered_map
+from frbtriage.plumbing.errors import InputError, UsageError
+from frbtriage.plumbing.parallel import ordered_map
+from frbtriage.plumbing.progress import track
 from frbtriage.prepare import prepare
-from frbtriage.progress import track
 
 _BATCH = 32
 

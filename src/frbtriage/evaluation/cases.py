@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from frbtriage.errors import InputError, UsageError
-from frbtriage.io import Source
+from frbtriage.core.waterfall import Waterfall
+from frbtriage.inputs import Source
 from frbtriage.morphology.labels import label_for, name_key
+from frbtriage.plumbing.errors import InputError, UsageError
 from frbtriage.simulate import Recipe, Simulation
 from frbtriage.simulate.injection import Injection
 from frbtriage.simulate.recipe import burst_name
 from frbtriage.simulate.store import read_simulation
-from frbtriage.waterfall import Waterfall
 
 FILES, SIMULATIONS, TWINS = "labelled files", "simulations", "twins"
 

@@ -12,7 +12,7 @@ from frbtriage.evaluation.pairs import contests, votes_of
 from frbtriage.evaluation.scores import Scores, accuracy_by_snr, score_rows
 from frbtriage.morphology.card import Card
 from frbtriage.morphology.pairwise import pair_name
-from frbtriage.tables import write_table
+from frbtriage.plumbing.tables import write_table
 
 
 def write_evaluation(

@@ -1,6 +1,5 @@
-"""Reading bursts from files: one module for each format, each giving a dedispersed Waterfall."""
+"""File formats, one module for each. Readers only read: they give a Recording or a Waterfall as the file has it."""
 
-from frbtriage.io.reader import read
-from frbtriage.io.source import Source, files_in, sources
+from frbtriage.io.opening import open_file as open
 
-__all__ = ["Source", "files_in", "read", "sources"]
+__all__ = ["open"]

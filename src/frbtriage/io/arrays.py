@@ -8,11 +8,11 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 import numpy as np
 from numpy.lib import format as npy
 
-from frbtriage.errors import InputError
+from frbtriage.core.options import Options
+from frbtriage.core.waterfall import MAX_CHANNELS, Waterfall
 from frbtriage.io.headers import number, required
 from frbtriage.io.limits import check_array, check_intensity
-from frbtriage.io.options import Options
-from frbtriage.waterfall import MAX_CHANNELS, Waterfall
+from frbtriage.plumbing.errors import InputError
 
 
 def read_npy(path: Path, options: Options) -> Waterfall:
@@ -77,8 +77,8 @@ def _load(file: IO[bytes], name: str, size: int, stored_bytes: int, max_values: 
 def _with_given_axes(data: np.ndarray, options: Options) -> Waterfall:
     if options.band_mhz is None or options.dt_s is None:
         wanted = {
-            "--band FIRST_MHZ LAST_MHZ (the centres of the first and the last row)": options.band_mhz,
-            "--dt SECONDS (the sampling time)": options.dt_s,
+            "`band_mhz` (the centres of the first and the last row)": options.band_mhz,
+            "`dt_s` (the sampling time)": options.dt_s,
         }
         missing = " and ".join(option for option, value in wanted.items() if value is None)
         raise InputError(f"the axes of this {data.shape[0]} x {data.shape[1]} array are unknown: give {missing}")

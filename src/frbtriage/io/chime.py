@@ -1,15 +1,13 @@
 """The HDF5 waterfalls of CHIME/FRB Catalogs 1 and 2."""
 
-from dataclasses import replace
-
 import h5py
 import numpy as np
 
-from frbtriage.errors import InputError
+from frbtriage.core.recording import Recording
+from frbtriage.core.waterfall import MAX_CHANNELS, Waterfall
 from frbtriage.io import datasets
 from frbtriage.io.headers import number, required, text
-from frbtriage.io.options import Options
-from frbtriage.waterfall import MAX_CHANNELS, Waterfall
+from frbtriage.plumbing.errors import InputError
 
 _CHANNEL_MHZ = 400 / 16384
 
@@ -25,7 +23,7 @@ def read_catalog1(group: h5py.Group) -> Waterfall:
     return _smeared(Waterfall(data[::-1], freq_mhz, dt_s, name=name, dm=dm))
 
 
-def read_catalog2(file: h5py.File, options: Options) -> Waterfall:
+def read_catalog2(file: h5py.File) -> Recording | Waterfall:
     """Read `data`, masked wherever `flag` or `good_freq` is False."""
     data = datasets.intensity(file, "data")
     data = data.astype(np.result_type(data.dtype, np.float32), copy=False)
@@ -42,12 +40,7 @@ def read_catalog2(file: h5py.File, options: Options) -> Waterfall:
     freq_mhz = _axis(file, "index_map/freqs", len(data))
     name, dm = text(attrs.get("tns_name")), number(attrs.get("dm_incoherent"))
     waterfall = Waterfall(data, freq_mhz, required(attrs, "res_time"), name=name, dm=dm)
-    if number(attrs.get("is_dedispersed")) != 0:
-        return _smeared(waterfall)
-    from frbtriage.io import raw, stream
-
-    options = replace(options, dm=dm or options.dm)
-    return replace(raw.burst(stream.Stream.of(waterfall), options), name=name)
+    return Recording.of(waterfall) if number(attrs.get("is_dedispersed")) == 0 else _smeared(waterfall)
 
 
 def _smeared(waterfall: Waterfall) -> Waterfall:

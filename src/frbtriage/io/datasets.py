@@ -5,8 +5,8 @@ import math
 import h5py
 import numpy as np
 
-from frbtriage.errors import InputError
 from frbtriage.io.limits import SMALL_BYTES, check_array, check_intensity
+from frbtriage.plumbing.errors import InputError
 
 _COMPRESSORS = {h5py.h5z.FILTER_DEFLATE, h5py.h5z.FILTER_LZF, h5py.h5z.FILTER_SZIP}
 

@@ -5,10 +5,11 @@ import math
 import h5py
 import numpy as np
 
+from frbtriage.core.flags import Flag
+from frbtriage.core.options import Options
+from frbtriage.core.waterfall import Waterfall
 from frbtriage.io import datasets
 from frbtriage.io.headers import count, number, required
-from frbtriage.io.options import Options
-from frbtriage.waterfall import Waterfall
 
 
 def read(file: h5py.File, options: Options) -> Waterfall:
@@ -26,7 +27,7 @@ def read(file: h5py.File, options: Options) -> Waterfall:
         if options.dt_s and math.isclose(binning, round(binning), rel_tol=1e-3):
             dt_s = options.dt_s
         else:
-            flags.append("dt_uncertain")
+            flags.append(Flag.DT_UNCERTAIN)
 
     centre_s = number(attrs.get("tcand"))
     start_s = 0.0 if centre_s is None else centre_s - data.shape[1] // 2 * dt_s

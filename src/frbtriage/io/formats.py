@@ -5,7 +5,7 @@ import stat
 from enum import Enum
 from pathlib import Path
 
-from frbtriage.errors import InputError
+from frbtriage.plumbing.errors import InputError
 
 _HEAD_BYTES = 8 * 2880
 _HDF5 = b"\x89HDF\r\n\x1a\n"

@@ -5,27 +5,28 @@ from pathlib import Path
 
 import h5py
 
-from frbtriage.errors import InputError
+from frbtriage.core.options import Options
+from frbtriage.core.recording import Recording
+from frbtriage.core.waterfall import Waterfall
 from frbtriage.io import chime, fetch_candidate
 from frbtriage.io.datasets import member
 from frbtriage.io.headers import text
-from frbtriage.io.options import Options
-from frbtriage.waterfall import Waterfall
+from frbtriage.plumbing.errors import InputError
 
 SIMULATED_SET = "frbtriage simulations"  # the `format` attribute of what `frbtriage simulate` writes
 
 
-def read(path: Path, options: Options) -> Waterfall:
+def read(path: Path, options: Options) -> Recording | Waterfall:
     """Read a CHIME catalogue waterfall or a your/FETCH candidate."""
     with h5py.File(path, "r") as file:
         if (group := member(file, "frb")) is not None:
             return chime.read_catalog1(group)
         if member(file, "index_map") is not None:
-            return chime.read_catalog2(file, options)
+            return chime.read_catalog2(file)
         if member(file, "data_freq_time") is not None:
             return fetch_candidate.read(file, options)
         if is_simulated_set(file):
-            raise InputError("this is a simulated set of many bursts; read them through frbtriage.io.sources")
+            raise InputError("this is a simulated set of many bursts; read them through frbtriage.inputs.sources")
         raise InputError(
             f"unknown HDF5 layout: found {', '.join(map(repr, islice(file, 6))) or 'nothing'}; expected 'frb' "
             "(CHIME Catalog 1), 'data' and 'index_map' (Catalog 2) or 'data_freq_time' (your, FETCH)"

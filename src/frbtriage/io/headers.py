@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from frbtriage.errors import InputError
+from frbtriage.plumbing.errors import InputError
 
 
 def text(value: Any) -> str:

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from frbtriage.errors import InputError
-from frbtriage.waterfall import check_shape
+from frbtriage.core.waterfall import check_shape
+from frbtriage.plumbing.errors import InputError
 
 MAX_EXPANSION = 100  # noisy data shrink 30-fold at most, even at one bit a value
 SMALL_BYTES = 2**26  # an array below this size does no harm however well it compresses

@@ -6,16 +6,17 @@ import warnings
 from contextlib import suppress
 from dataclasses import dataclass
 from io import BufferedReader
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from astropy.io import fits
 
-from frbtriage.errors import InputError
+from frbtriage.core.options import Options
+from frbtriage.core.waterfall import MIN_SAMPLES, check_shape
 from frbtriage.io.headers import count, number, required, text
-from frbtriage.io.options import Options
-from frbtriage.io.stream import read_values
-from frbtriage.waterfall import MIN_SAMPLES, check_shape
+from frbtriage.io.samples import read_values
+from frbtriage.plumbing.errors import InputError
 
 _BLOCK = 2880
 _MAX_HEADER_BLOCKS = 100
@@ -37,7 +38,7 @@ class Table:
     """A binary table, read a cell at a time: rows can be hundreds of MB, and TDIM can be wrong."""
 
     def __init__(self, file: BufferedReader, header: dict[str, Any]) -> None:
-        self.file, self.header, self.start = file, header, file.tell()
+        self.path, self.header, self.start = Path(file.name), header, file.tell()
         self.row_size, self.n_rows = count(header, "NAXIS1"), int(required(header, "NAXIS2"))
         self.columns: dict[str, Column] = {}
         offset = 0
@@ -68,7 +69,7 @@ class Table:
         length = column.size // column.dtype.itemsize
         if length not in lengths:
             raise InputError(f"expected {lengths[0]} values of {name} in each row, found {length}")
-        return read_values(self.file, self.offset(row, name), column.dtype, length)
+        return read_values(self.path, self.offset(row, name), column.dtype, length)
 
 
 class Subints:
@@ -94,7 +95,7 @@ class Subints:
             return 1
         if self.n_products == 2 or kind.startswith(("AA", "XX", "LL", "RR", "COHER")):
             return 2
-        raise InputError(f"POL_TYPE {kind!r} does not say what the four products are: give --polarisation IQUV or AABB")
+        raise InputError(f"POL_TYPE {kind!r} does not say what the four products are: give `polarisation` IQUV or AABB")
 
     def intensity(self, row: int, products: np.ndarray, zero: float = 0.0) -> np.ndarray:
         """Total intensity (time, channel) from a row's stored values, shaped (time, product, channel)."""

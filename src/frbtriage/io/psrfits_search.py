@@ -4,22 +4,20 @@ from pathlib import Path
 
 import numpy as np
 
-from frbtriage.errors import InputError
-from frbtriage.io import raw
+from frbtriage.core.options import Options
+from frbtriage.core.recording import Recording
 from frbtriage.io.headers import count, number, required
-from frbtriage.io.options import Options
 from frbtriage.io.psrfits import Subints
-from frbtriage.io.stream import Stream, read_samples
-from frbtriage.waterfall import Waterfall
+from frbtriage.io.samples import read_samples
+from frbtriage.plumbing.errors import InputError
 
 
-def read(path: Path, options: Options) -> Waterfall:
-    """Cut out a burst."""
+def read(path: Path, options: Options) -> Recording:
     with path.open("rb") as file:
-        return raw.burst(stream(Subints(file, options)), options)
+        return recording(Subints(file, options))
 
 
-def stream(subints: Subints) -> Stream:
+def recording(subints: Subints) -> Recording:
     """The rows of the table, end to end."""
     table, header = subints.table, subints.header
     bits, per_row = count(header, "NBITS"), count(header, "NSBLK")
@@ -44,11 +42,11 @@ def stream(subints: Subints) -> Stream:
             first, last = max(start - row * per_row, 0), min(stop - row * per_row, per_row)
             offset, total = table.offset(row, "DATA"), (last - first) * width
             values = read_samples(
-                table.file, offset, first * width, total, bits=bits, dtype=dtype, high_bits_first=True
+                table.path, offset, first * width, total, bits=bits, dtype=dtype, high_bits_first=True
             ).reshape(last - first, -1)
             part = subints.intensity(row, values.reshape(last - first, subints.n_products, -1), zero)
             part[~values.any(axis=1)] = np.nan  # padding, which the scales would turn into a step
             parts.append(part)
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
-    return Stream(subints.freq_mhz, required(header, "TBIN"), n_samples, spectra)
+    return Recording(subints.freq_mhz, required(header, "TBIN"), n_samples, spectra)

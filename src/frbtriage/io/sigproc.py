@@ -8,13 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from frbtriage.errors import InputError
-from frbtriage.io import raw
+from frbtriage.core.options import Options
+from frbtriage.core.recording import Recording
+from frbtriage.core.waterfall import MAX_CHANNELS, MIN_SAMPLES, check_shape
 from frbtriage.io.headers import count, required
-from frbtriage.io.options import Options
-from frbtriage.io.peak import brightness
-from frbtriage.io.stream import Stream, read_samples
-from frbtriage.waterfall import MAX_CHANNELS, MIN_SAMPLES, Waterfall, check_shape
+from frbtriage.io.samples import read_samples
+from frbtriage.plumbing.errors import InputError
 
 _MAX_TEXT = 4096
 _MAX_KEYS = MAX_CHANNELS + 100
@@ -42,27 +41,26 @@ class Header:
     offset: int
 
 
-def read(path: Path, options: Options) -> Waterfall:
-    """Cut out a burst. The header does not say what four products are, so the data must, or the user."""
+def read(path: Path, options: Options) -> Recording:
+    """The header does not say what four products are, so the data must, or the user."""
     with path.open("rb") as file:
         header = read_header(file, path.stat().st_size)
 
-        def burst(summed: int) -> Waterfall:
-            def spectra(start: int, stop: int) -> np.ndarray:
-                products = _products(file, header, start, stop)
-                if summed == 1:
-                    return products[:, 0].astype(np.float32)
-                return np.add(products[:, 0], products[:, 1], dtype=np.float32)
+    def reading(summed: int) -> Recording:
+        def spectra(start: int, stop: int) -> np.ndarray:
+            products = _products(path, header, start, stop)
+            if summed == 1:
+                return products[:, 0].astype(np.float32)
+            return np.add(products[:, 0], products[:, 1], dtype=np.float32)
 
-            return raw.burst(Stream(header.freq_mhz, header.dt_s, header.n_samples, spectra), options)
+        return Recording(header.freq_mhz, header.dt_s, header.n_samples, spectra)
 
-        if header.n_products == 1:
-            return burst(1)
-        polarisation = options.polarisation or ("AABB" if header.n_products == 2 else _by_levels(file, header))
-        if polarisation is not None:
-            return burst(2 if polarisation == "AABB" else 1)
-        brighter = max(burst(1), burst(2), key=brightness)
-        return replace(brighter, flags=(*brighter.flags, "polarisation_assumed"))
+    if header.n_products == 1:
+        return reading(1)
+    polarisation = options.polarisation or ("AABB" if header.n_products == 2 else _by_levels(path, header))
+    if polarisation is not None:
+        return reading(2 if polarisation == "AABB" else 1)
+    return replace(reading(1), other_readings=(reading(2),))
 
 
 def read_header(file: BufferedReader, size: int) -> Header:
@@ -121,19 +119,19 @@ def _keys(file: BufferedReader, order: str) -> tuple[dict[str, Any], list[float]
     raise InputError(f"too large: the filterbank header has more than {_MAX_KEYS} keys")
 
 
-def _products(file: BufferedReader, header: Header, start: int, stop: int) -> np.ndarray:
+def _products(path: Path, header: Header, start: int, stop: int) -> np.ndarray:
     """The samples from `start` to `stop`, shaped (time, product, channel)."""
     width = header.n_products * len(header.freq_mhz)
     first, total = start * width, (stop - start) * width
     values = read_samples(
-        file, header.offset, first, total, bits=header.bits, dtype=header.dtype, high_bits_first=False
+        path, header.offset, first, total, bits=header.bits, dtype=header.dtype, high_bits_first=False
     )
     return values.reshape(stop - start, header.n_products, -1)
 
 
-def _by_levels(file: BufferedReader, header: Header) -> str | None:
+def _by_levels(path: Path, header: Header) -> str | None:
     """What four products are, if their levels tell: powers (I, AA, BB) stand above the noise, and the rest do not."""
-    products = _products(file, header, 0, min(header.n_samples, 32)).astype(float)
+    products = _products(path, header, 0, min(header.n_samples, 32)).astype(float)
     first, second, third, fourth = np.median(products.mean(axis=0), axis=1)
     zero = (third + fourth) / 2
     if not first - zero > max(np.median(products[:, 0].std(axis=0)), 2 * abs(third - fourth)):

@@ -2,13 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from frbtriage.lazy import lazy_names
 from frbtriage.measure.measurement import COLUMNS, FitError, Measurement
+from frbtriage.plumbing.lazy import lazy_names
 
 if TYPE_CHECKING:
     from frbtriage.measure.fit import measure
-    from frbtriage.measure.repeater import repeater_chance
 
-__all__ = ["COLUMNS", "FitError", "Measurement", "measure", "repeater_chance"]
-_HOMES = {"measure": "fit", "repeater_chance": "repeater"}
+__all__ = ["COLUMNS", "FitError", "Measurement", "measure"]
+_HOMES = {"measure": ".fit"}
 __getattr__ = lazy_names(__name__, _HOMES)

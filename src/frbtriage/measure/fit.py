@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from frbtriage.core.flags import Flag
 from frbtriage.measure import model
 from frbtriage.measure.grid import make_bands
 from frbtriage.measure.measurement import FitError, Measurement
@@ -50,10 +51,12 @@ def _measure(prepared: Prepared, dm: float | None) -> Measurement:
     if not np.isfinite([value for value in values.values() if value is not None]).all():
         raise FitError("the fit did not converge")
     conditions = {
-        "poor_fit": chi2 - freedom > 5 * (2 * freedom) ** 0.5 + _POOR_SHARE * final.fit.snr**2,
-        "saturated": saturated,
-        "zero_dm": dm is not None and abs(values["dm"]) < 0.1 * dm and abs(values["dm_offset"]) > 5 * values["dm_err"],
-        "many_components": len(components) + n_merged >= MAX_COMPONENTS,
+        Flag.POOR_FIT: chi2 - freedom > 5 * (2 * freedom) ** 0.5 + _POOR_SHARE * final.fit.snr**2,
+        Flag.SATURATED: saturated,
+        Flag.ZERO_DM: dm is not None
+        and abs(values["dm"]) < 0.1 * dm
+        and abs(values["dm_offset"]) > 5 * values["dm_err"],
+        Flag.MANY_COMPONENTS: len(components) + n_merged >= MAX_COMPONENTS,
     }
     return Measurement(
         burst=fitted_burst(final.fit, prepared),

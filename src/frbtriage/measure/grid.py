@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from frbtriage.dispersion import delay_s
+from frbtriage.core.dispersion import delay_s
 from frbtriage.prepare import Prepared
 
 _BANDS = 20  # spread over the whole band

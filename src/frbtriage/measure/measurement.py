@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from frbtriage.core.flags import Flag
 from frbtriage.prepare import Prepared
 
 if TYPE_CHECKING:
-    from frbtriage.burst import Burst
+    from frbtriage.core.burst import Burst
 
 COLUMNS = (
     "n_components",
@@ -47,7 +48,7 @@ class Measurement:
     burst: "Burst"
     values: dict[str, Any]
     components: tuple[dict[str, Any], ...]
-    flags: tuple[str, ...]
+    flags: tuple[Flag, ...]
     band_mhz: tuple[float, float]
     snr: float
     modulation: float
@@ -62,4 +63,4 @@ class Measurement:
     def model(self, prepared: Prepared) -> np.ndarray:
         """The smooth model on the grid of `prepared.data`, weighted, masked and cut off as the data are."""
         image = prepared.as_recorded(self.burst)
-        return np.minimum(image, prepared.data.max(axis=1, keepdims=True)) if "saturated" in self.flags else image
+        return np.minimum(image, prepared.data.max(axis=1, keepdims=True)) if Flag.SATURATED in self.flags else image

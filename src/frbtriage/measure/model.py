@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from frbtriage.burst import cumulative_pulse, cumulative_smeared_pulse
+from frbtriage.core.burst import cumulative_pulse, cumulative_smeared_pulse
 from frbtriage.measure.grid import Bands, Pixels
 
 SWEEP, TAIL, TAIL_INDEX, SMEAR = range(4)  # the smearing is a variance

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from frbtriage.burst import Burst, Component
-from frbtriage.dispersion import delay_s
+from frbtriage.core.burst import Burst, Component
+from frbtriage.core.dispersion import delay_s
 from frbtriage.measure import model
 from frbtriage.measure.model import ARRIVAL, CURVATURE, FLUENCE, SMEAR, SWEEP, TAIL, TAIL_INDEX, TILT, VARIANCE
 from frbtriage.measure.solve import Fit

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from frbtriage.burst import is_boxy
+from frbtriage.core.burst import is_boxy
 from frbtriage.measure import model
 from frbtriage.measure.grid import Bands, Pixels, edges_around
 from frbtriage.measure.model import ARRIVAL, CURVATURE, FLUENCE, N_SHARED, SMEAR, SWEEP, TAIL, TAIL_INDEX, VARIANCE

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from frbtriage.chance import beyond_chance
+from frbtriage.core.noise import beyond_chance
 from frbtriage.measure import model
 from frbtriage.measure.model import ARRIVAL, SMEAR, TAIL, VARIANCE
 from frbtriage.measure.solve import Fit, minimise

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from frbtriage.burst import Burst, Component
+from frbtriage.core.burst import Burst, Component
 from frbtriage.morphology.types import MULTI_COMPONENT, TYPES
 
 SHIPPED = Path(__file__).with_name("boundaries.json")

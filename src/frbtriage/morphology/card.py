@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from frbtriage import __version__
-from frbtriage.errors import InputError
 from frbtriage.morphology.pairwise import pairs_of
 from frbtriage.morphology.paper_input import SIZES
 from frbtriage.morphology.types import TYPES
+from frbtriage.plumbing.errors import InputError
+from frbtriage.plumbing.versions import check_version
 
 FORMAT = "frbtriage morphology model"
 FORMAT_VERSION = 1
@@ -84,10 +85,7 @@ class Card:
             stored = json.loads(path.read_bytes())
             if not isinstance(stored, dict) or stored.get("format") != FORMAT:
                 raise ValueError("it is not the card of a morphology model")
-            if (version := stored.get("format_version")) != FORMAT_VERSION:
-                raise ValueError(
-                    f"its format version is {version!r}, and this frbtriage reads {FORMAT_VERSION}; upgrade"
-                )
+            check_version("it", stored.get("format_version"), FORMAT_VERSION)
             return cls(**{entry.name: stored[entry.name] for entry in fields(cls) if entry.name in stored})
         except (ValueError, TypeError, RecursionError) as error:
             raise InputError(f"{path}: {error!s:.300}") from error

@@ -9,19 +9,20 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
-from frbtriage.errors import InputError, UsageError
+from frbtriage.core.flags import Flag
+from frbtriage.core.thresholds import BURST_SNR
+from frbtriage.core.waterfall import Waterfall
 from frbtriage.morphology.card import CARD_FILE, NETWORK_FILE, SHIPPED_MODEL, Card
 from frbtriage.morphology.encoding import encode_for
 from frbtriage.morphology.inputs import INPUT_SIZE
 from frbtriage.morphology.pairwise import Votes
 from frbtriage.morphology.prediction import IS_NONE, Prediction
 from frbtriage.morphology.types import TYPES, in_order
+from frbtriage.plumbing.errors import InputError, UsageError
 from frbtriage.prepare import Prepared
-from frbtriage.waterfall import Waterfall
 
-# Below this S/N nothing stands above the noise's own peaks. Training holds many bursts that a mask hides that well, and
+# Below BURST_SNR nothing tops the noise's own peaks. Training holds many bursts that a mask hides that well, and
 # little pure noise; among real files it is the reverse, so the odds of `none` rise by up to this factor.
-_NOISE_SNR = 6.0
 _NOISE_ODDS = 10.0
 
 
@@ -78,8 +79,8 @@ class Classifier:
                 raise ValueError(f"found {logits.shape[1]} outputs for {len(card.classes)} classes")
             scores = logits[:, [card.classes.index(name) for name in classes]]
         odds = np.exp((scores - scores.max(axis=1, keepdims=True)) / card.temperature)
-        if snr < _NOISE_SNR and "none" in classes:
-            odds[:, classes.index("none")] *= _NOISE_ODDS ** min(_NOISE_SNR - snr, 1)
+        if snr < BURST_SNR and "none" in classes:
+            odds[:, classes.index("none")] *= _NOISE_ODDS ** min(BURST_SNR - snr, 1)
         probabilities = np.zeros((len(inputs), len(TYPES)))
         probabilities[:, [TYPES.index(name) for name in classes]] = odds / odds.sum(axis=1, keepdims=True)
         return list(map(Prediction, probabilities, narrow.tolist(), embeddings, votes))
@@ -87,7 +88,7 @@ class Classifier:
     def predict(self, waterfall: Waterfall, prepared: Prepared, *, types: tuple[str, ...] = ()) -> Prediction:
         """The answer for one burst. With `types`, the others get no probability; this needs no retraining."""
         prediction = self.run(self.encode(waterfall, prepared)[None], types=types, snr=prepared.snr)[0]
-        if "no_burst_found" in waterfall.flags and "none" in (types or TYPES):
+        if Flag.NO_BURST_FOUND in waterfall.flags and "none" in (types or TYPES):
             # The search has passed over the whole file, and this is only a quiet stretch of it.
             return replace(prediction, probabilities=IS_NONE.astype(float))
         return prediction

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from frbtriage.core.waterfall import Waterfall
 from frbtriage.morphology.inputs import encode
 from frbtriage.morphology.paper_input import paper_image, scaled
 from frbtriage.prepare import Prepared
-from frbtriage.waterfall import Waterfall
 
 
 def encode_for(architecture: str, shape: tuple[int, ...], waterfall: Waterfall, prepared: Prepared) -> np.ndarray:

@@ -11,14 +11,14 @@ from itertools import pairwise, product
 
 import numpy as np
 
+from frbtriage.core.waterfall import Waterfall
 from frbtriage.morphology.classifier import Classifier
 from frbtriage.morphology.inputs import N_PIXELS, encode
 from frbtriage.morphology.paper_input import paper_image, scaled
 from frbtriage.morphology.prediction import Prediction
 from frbtriage.morphology.types import TYPES
+from frbtriage.plumbing.progress import track
 from frbtriage.prepare import Prepared
-from frbtriage.progress import track
-from frbtriage.waterfall import Waterfall
 
 _N_BANDS = 8
 _BURST_COLUMNS = 6

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from pathlib import Path, PureWindowsPath
 
-from frbtriage.errors import InputError
 from frbtriage.morphology.types import parse_type
-from frbtriage.tables import Column, read_table, where
+from frbtriage.plumbing.errors import InputError
+from frbtriage.plumbing.tables import Column, read_table, where
 
 _COLUMNS = (
     Column("name", ("tns_name", "file", "filename", "frb", "burst", "path")),

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from frbtriage.core.waterfall import Waterfall
 from frbtriage.morphology.gaps import fill_gaps, pad_with_noise
 from frbtriage.prepare import Prepared
 from frbtriage.prepare.channels import bin_channels
 from frbtriage.prepare.resample import cut_window, regroup_channels
-from frbtriage.waterfall import Waterfall
 
 FULL_SIZE = 256
 SIZES = (32, 64, 128, 256)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from frbtriage.errors import InputError
+from frbtriage.plumbing.errors import InputError
 
 DESCRIPTIONS = {
     "I": "one broadband component",

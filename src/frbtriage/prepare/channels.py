@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from frbtriage.errors import InputError
-from frbtriage.waterfall import MIN_CHANNELS, MIN_SAMPLES, Waterfall
+from frbtriage.core.waterfall import MIN_CHANNELS, MIN_SAMPLES, Waterfall
+from frbtriage.plumbing.errors import InputError
 
 MAX_CHANNELS = 256
 _BLOCK_VALUES = 2**18  # a block of this size stays in the processor's cache through all passes

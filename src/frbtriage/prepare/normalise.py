@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from frbtriage.core.noise import robust_sigma
 from frbtriage.prepare.channels import Channels
 
 _BLOCK = 8  # samples averaged to see slow interference
@@ -35,8 +36,8 @@ def rough_normalise(channels: Channels) -> tuple[np.ndarray, np.ndarray]:
     data = channels.data * (live / np.maximum(sigma, 1e-30))[:, None]
     weight = live.astype(np.float32)
     if data.shape[1] >= 6 * _BLOCK:
-        blocks = np.sort(_block_sums(data), axis=1)
-        spread = (blocks[:, blocks.shape[1] * 3 // 4] - blocks[:, blocks.shape[1] // 4]) / 1.349
+        blocks = _block_sums(data)
+        spread = robust_sigma(blocks)
         weight /= np.where(spread > 1.2 + 3 / blocks.shape[1] ** 0.5, spread, 1) ** 2
     return data.clip(-4, 4, out=data), weight
 

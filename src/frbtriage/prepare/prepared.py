@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from frbtriage.core.flags import Flag
+from frbtriage.core.thresholds import BURST_SNR, FAINT_SNR
 from frbtriage.prepare.find import Box
 from frbtriage.prepare.resample import cut_window
 
 if TYPE_CHECKING:
-    from frbtriage.burst import Burst
+    from frbtriage.core.burst import Burst
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,13 +76,13 @@ class Prepared:
         )
 
     @property
-    def flags(self) -> tuple[str, ...]:
+    def flags(self) -> tuple[Flag, ...]:
         """The cautions that apply: `faint`, `at_edge`, `mostly_masked`, `other_pulse`."""
         present = np.flatnonzero(self.valid[self.box.channels].any(axis=0))
         conditions = {
-            "faint": self.snr < 8,
-            "at_edge": self.snr >= 6 and (self.on.start <= present[0] or self.on.stop > present[-1]),
-            "mostly_masked": np.count_nonzero(self.weight) < 0.3 * len(self.weight),
-            "other_pulse": bool(self.other_pulses),
+            Flag.FAINT: self.snr < FAINT_SNR,
+            Flag.AT_EDGE: self.snr >= BURST_SNR and (self.on.start <= present[0] or self.on.stop > present[-1]),
+            Flag.MOSTLY_MASKED: np.count_nonzero(self.weight) < 0.3 * len(self.weight),
+            Flag.OTHER_PULSE: bool(self.other_pulses),
         }
         return tuple(flag for flag, raised in conditions.items() if raised)

@@ -38,12 +38,3 @@ def halved(series: np.ndarray) -> np.ndarray:
     """Each row at half the time resolution."""
     even = series.shape[1] // 2 * 2
     return (series[:, 0:even:2] + series[:, 1:even:2]) * np.float32(0.5**0.5)
-
-
-def shift_channels(data: np.ndarray, shifts: np.ndarray) -> np.ndarray:
-    """Move each channel earlier by its whole number of samples, with zeros where nothing was recorded."""
-    reach = int(np.abs(shifts).max())
-    padded = np.zeros((len(data), data.shape[1] + 2 * reach), data.dtype)
-    padded[:, reach : reach + data.shape[1]] = data
-    windows = np.lib.stride_tricks.sliding_window_view(padded, data.shape[1], axis=1)
-    return windows[np.arange(len(data)), reach + shifts]

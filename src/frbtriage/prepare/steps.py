@@ -4,9 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from frbtriage.chance import beyond_chance
-from frbtriage.dispersion import delay_s
-from frbtriage.errors import InputError
+from frbtriage.core.dispersion import delay_s, shift_channels
+from frbtriage.core.noise import beyond_chance
+from frbtriage.core.thresholds import BURST_SNR
+from frbtriage.core.waterfall import Waterfall
+from frbtriage.plumbing.errors import InputError
 from frbtriage.prepare import refine
 from frbtriage.prepare.channels import Channels, bin_channels
 from frbtriage.prepare.find import (
@@ -21,13 +23,11 @@ from frbtriage.prepare.find import (
 )
 from frbtriage.prepare.normalise import normalise, off_pulse_samples, rough_normalise
 from frbtriage.prepare.prepared import Prepared
-from frbtriage.prepare.resample import cut_window, regroup_channels, shift_channels
-from frbtriage.waterfall import Waterfall
+from frbtriage.prepare.resample import cut_window, regroup_channels
 
 _EXTENT_PIXELS = 72  # the most that a burst may span in the network's window
 _WIDTH_PIXELS = 12
 _SWEEP_PIXELS = 2.5  # smearing leaves no finer detail, and its flat top would pass for components
-_REFINE_SNR = 6.0
 _REACH = 192
 
 
@@ -35,7 +35,7 @@ def prepare(waterfall: Waterfall, *, refine_dm: bool = True) -> Prepared:
     """Mask interference, normalise by the off-pulse samples, find the burst, refine its DM and choose a time scale."""
     channels = bin_channels(waterfall)
     prepared = _locate(channels, waterfall)
-    if not refine_dm or prepared.box.snr < _REFINE_SNR:
+    if not refine_dm or prepared.box.snr < BURST_SNR:
         return prepared
 
     freq_mhz = channels.freq_mhz

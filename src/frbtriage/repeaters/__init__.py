@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from frbtriage.lazy import lazy_names
+from frbtriage.plumbing.lazy import lazy_names
 
 if TYPE_CHECKING:
-    from frbtriage.repeaters.catalogue import read_catalogue
+    from frbtriage.catalogues.chime import read_catalogue
     from frbtriage.repeaters.estimator import RepeaterClassifier
     from frbtriage.repeaters.features import derive_features
     from frbtriage.repeaters.model import RepeaterModel
@@ -15,5 +15,5 @@ if TYPE_CHECKING:
 __all__ = ["RepeaterClassifier", "RepeaterModel", "derive_features", "predict", "read_catalogue", "train"]
 
 # Names load on first use, so that scoring one burst imports neither pandas nor scikit-learn.
-_HOMES = dict(zip(__all__, ("estimator", "model", "features", "prediction", "catalogue", "training"), strict=True))
-__getattr__ = lazy_names(__name__, _HOMES)
+_HOMES = (".estimator", ".model", ".features", ".prediction", "..catalogues.chime", ".training")
+__getattr__ = lazy_names(__name__, dict(zip(__all__, _HOMES, strict=True)))

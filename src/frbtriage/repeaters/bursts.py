@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from frbtriage.repeaters.catalogue import require_columns
+from frbtriage.catalogues.chime import require_columns
 from frbtriage.repeaters.inputs import BAND_MHZ, INPUTS, describe, spectrum_from_edges
 
 _BAND_SLACK_MHZ = 15

@@ -9,9 +9,9 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from frbtriage.errors import InputError
+from frbtriage.catalogues.chime import Catalogue, read_catalogue
+from frbtriage.plumbing.errors import InputError
 from frbtriage.repeaters.bursts import gather
-from frbtriage.repeaters.catalogue import Catalogue, read_catalogue
 from frbtriage.repeaters.model import RepeaterModel
 from frbtriage.repeaters.training import fit_model, labelled_bursts
 

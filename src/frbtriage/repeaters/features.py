@@ -6,11 +6,11 @@ from os import PathLike
 import numpy as np
 import pandas as pd
 
-from frbtriage.errors import InputError
-from frbtriage.repeaters import cosmology
-from frbtriage.repeaters.catalogue import NAME, Catalogue, read_catalogue, require_columns, tidy_names
+from frbtriage.catalogues.chime import NAME, Catalogue, read_catalogue, require_columns, tidy_names
+from frbtriage.plumbing.errors import InputError
+from frbtriage.plumbing.tables import Column, read_table, where
 from frbtriage.repeaters.messages import list_marks
-from frbtriage.tables import Column, read_table, where
+from frbtriage.sky import cosmology
 
 # The two that the paper adopts: Tendulkar et al. (2017) and Marcote et al. (2020).
 MEASURED_REDSHIFTS = {"FRB20121102A": 0.19273, "FRB20180916B": 0.0337}

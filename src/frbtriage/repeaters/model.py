@@ -13,8 +13,9 @@ from typing import Any
 import numpy as np
 
 from frbtriage import __version__
-from frbtriage.errors import InputError
-from frbtriage.folders import whole_folder
+from frbtriage.plumbing.errors import InputError
+from frbtriage.plumbing.folders import whole_folder
+from frbtriage.plumbing.versions import check_version
 from frbtriage.repeaters.inputs import INPUTS, REF_FREQ_MHZ, describe
 from frbtriage.repeaters.scorer import Detection, Scorer
 
@@ -157,11 +158,7 @@ def _variant(stored: dict[str, Any], n_inputs: int) -> Variant:
 def _from_card(card: dict[str, Any]) -> RepeaterModel:
     if card["format"] != FORMAT:
         raise ValueError(f"its format is {card['format']!r:.60}, expected {FORMAT!r}")
-    if card["format_version"] != FORMAT_VERSION:
-        raise ValueError(
-            f"its format version is {card['format_version']!r:.20}, and this frbtriage reads {FORMAT_VERSION}: "
-            "upgrade frbtriage to read a newer one"
-        )
+    check_version("it", card["format_version"], FORMAT_VERSION)
     if tuple(card["inputs"]) != INPUTS:
         raise ValueError(f"its inputs should be {', '.join(INPUTS)}")
     return RepeaterModel(

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from frbtriage.catalogues.chime import Catalogue, current_names, read_catalogue
 from frbtriage.repeaters.bursts import gather
-from frbtriage.repeaters.catalogue import Catalogue, current_names, read_catalogue
 from frbtriage.repeaters.inputs import GROUPS, INPUTS
 from frbtriage.repeaters.messages import list_marks
 from frbtriage.repeaters.model import RepeaterModel, fingerprints

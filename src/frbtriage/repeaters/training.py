@@ -11,9 +11,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
 from threadpoolctl import threadpool_limits
 
-from frbtriage.errors import InputError
+from frbtriage.catalogues.chime import Catalogue, current_names, read_catalogue, require_columns
+from frbtriage.plumbing.errors import InputError
 from frbtriage.repeaters.bursts import Bursts, gather
-from frbtriage.repeaters.catalogue import Catalogue, current_names, read_catalogue, require_columns
 from frbtriage.repeaters.model import RepeaterModel, Variant, fingerprints
 from frbtriage.repeaters.scorer import Detection, Scorer, similarity
 

@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 from scipy.ndimage import median_filter
 
+from frbtriage.core.telescope import Telescope
+from frbtriage.core.waterfall import Waterfall
 from frbtriage.simulate import observe
 from frbtriage.simulate.draws import pick
 from frbtriage.simulate.recipe import Recipe, burst_name
 from frbtriage.simulate.simulation import Simulation, transformed
 from frbtriage.simulate.survey import draw_survey
-from frbtriage.simulate.telescope import Telescope
-from frbtriage.waterfall import Waterfall
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from frbtriage.core.telescope import Telescope
 from frbtriage.simulate import interference
 from frbtriage.simulate.draws import log_uniform, smooth_noise
-from frbtriage.simulate.telescope import Telescope
 
 
 @dataclass(frozen=True)

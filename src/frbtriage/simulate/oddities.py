@@ -9,12 +9,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from frbtriage.burst import Burst
+from frbtriage.core.burst import Burst
+from frbtriage.core.telescope import Telescope
 from frbtriage.simulate import sky
 from frbtriage.simulate.draws import log_uniform, pick
 from frbtriage.simulate.simulation import Simulation
 from frbtriage.simulate.survey import draw_telescope, observe_burst, place_in_window
-from frbtriage.simulate.telescope import Telescope
 
 Spectrum = tuple[float, float]  # slope and curvature
 

@@ -7,12 +7,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from frbtriage.burst import Burst, Component, Sidelobe, pulse
+from frbtriage.core.burst import Burst, Component, Sidelobe, pulse
+from frbtriage.core.waterfall import Waterfall
 from frbtriage.morphology.types import MULTI_COMPONENT
 from frbtriage.simulate.draws import white_noise
 from frbtriage.simulate.simulation import Simulation, certainly, transformed
 from frbtriage.simulate.sky import draw_spectrum
-from frbtriage.waterfall import Waterfall
 
 SNR_LEVELS = (15, 25, 35, 50, 100)
 SIZE = 256

@@ -10,14 +10,14 @@ import numpy as np
 from scipy.ndimage import map_coordinates
 from scipy.signal import fftconvolve
 
-from frbtriage.burst import Burst, Component
+from frbtriage.core.burst import Burst, Component
+from frbtriage.core.telescope import Telescope
+from frbtriage.core.waterfall import Waterfall
 from frbtriage.prepare.resample import cut_window
 from frbtriage.simulate import observe, sky
 from frbtriage.simulate.draws import log_uniform, pick, smooth_noise
 from frbtriage.simulate.simulation import transformed
 from frbtriage.simulate.survey import draw_telescope, draw_window, record
-from frbtriage.simulate.telescope import Telescope
-from frbtriage.waterfall import Waterfall
 
 _ROWS = 64
 _PLACE = np.linspace(0, 1, _ROWS, dtype=np.float32)[:, None]

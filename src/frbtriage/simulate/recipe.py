@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from frbtriage.errors import UsageError
+from frbtriage.core.telescope import Telescope
 from frbtriage.morphology.types import TYPES, in_order
+from frbtriage.plumbing.errors import UsageError
 from frbtriage.simulate.paper import SNR_LEVELS, draw_paper
 from frbtriage.simulate.simulation import Simulation
 from frbtriage.simulate.survey import draw_survey
-from frbtriage.simulate.telescope import Telescope
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from frbtriage.burst import Burst
+from frbtriage.core.burst import Burst
+from frbtriage.core.waterfall import Waterfall
 from frbtriage.morphology.types import TYPES
-from frbtriage.waterfall import Waterfall
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,10 +9,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from frbtriage.burst import LIGHT_SPEED_M_MHZ, Burst, Component, Sidelobe
-from frbtriage.dispersion import delay_s
+from frbtriage.core.burst import LIGHT_SPEED_M_MHZ, Burst, Component, Sidelobe
+from frbtriage.core.dispersion import delay_s
+from frbtriage.core.telescope import Telescope, chime
 from frbtriage.simulate.draws import from_quantiles, log_uniform, pick
-from frbtriage.simulate.telescope import Telescope, chime
 
 _CURVATURE = {0: -1500, 0.012: -400, 0.04: -150, 0.11: -75, 0.23: -38, 0.45: -12, 0.6: -5.5, 0.73: -3, 0.87: -1.1}
 _CURVATURE |= {0.94: 0, 0.99: 1.5, 1: 4}

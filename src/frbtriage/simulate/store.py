@@ -12,16 +12,17 @@ import h5py
 import numpy as np
 
 from frbtriage import __version__
-from frbtriage.burst import Burst, Component, Sidelobe
-from frbtriage.errors import InputError
+from frbtriage.core.burst import Burst, Component, Sidelobe
+from frbtriage.core.waterfall import Waterfall
 from frbtriage.io.datasets import intensity
 from frbtriage.io.hdf5 import SIMULATED_SET, holds_simulations, is_simulated_set
-from frbtriage.output import Kind, whole_file
-from frbtriage.parallel import in_batches, ordered_map
-from frbtriage.progress import track
+from frbtriage.plumbing.errors import InputError
+from frbtriage.plumbing.output import Kind, whole_file
+from frbtriage.plumbing.parallel import in_batches, ordered_map
+from frbtriage.plumbing.progress import track
+from frbtriage.plumbing.versions import check_version
 from frbtriage.simulate.recipe import Recipe, burst_name
 from frbtriage.simulate.simulation import Simulation
-from frbtriage.waterfall import Waterfall
 
 FORMAT_VERSION = 1
 MAX_COUNT = 10_000_000
@@ -96,8 +97,7 @@ def _opened(path: Path) -> Iterator[h5py.File]:
         with h5py.File(path, "r") as file:
             if not is_simulated_set(file):
                 raise InputError(f"{path} was not written by frbtriage simulate")
-            if (version := file.attrs["format_version"]) > FORMAT_VERSION:
-                raise InputError(f"{path} has format version {version}, newer than {FORMAT_VERSION}; upgrade frbtriage")
+            check_version(path, file.attrs["format_version"], FORMAT_VERSION)
             yield file
     except (OSError, KeyError, IndexError) as error:
         raise InputError(f"{path}: cannot read the simulated set: {error}") from error

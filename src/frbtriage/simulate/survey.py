@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from frbtriage.burst import Burst
-from frbtriage.dispersion import delay_s
+from frbtriage.core.burst import Burst
+from frbtriage.core.dispersion import delay_s
+from frbtriage.core.telescope import Telescope, chime
+from frbtriage.core.waterfall import Waterfall
 from frbtriage.morphology.boundaries import shipped_boundaries
 from frbtriage.morphology.types import MULTI_COMPONENT, TYPES
 from frbtriage.simulate import interference, observe, sky
 from frbtriage.simulate.draws import log_uniform, pick, smooth_noise
 from frbtriage.simulate.simulation import Simulation, certainly, transformed
-from frbtriage.simulate.telescope import Telescope, chime
-from frbtriage.waterfall import Waterfall
 
 _MAX_SAMPLES = 900
 

@@ -9,14 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
-from frbtriage.burst import Burst, Component
+from frbtriage.catalogues.chime import NAME, SCATTERING_FREQ_MHZ, locate, read_catalogue, require_columns
+from frbtriage.core.burst import Burst, Component
+from frbtriage.core.telescope import chime
+from frbtriage.core.waterfall import Waterfall
 from frbtriage.morphology.boundaries import shipped_boundaries
-from frbtriage.repeaters.catalogue import NAME, SCATTERING_FREQ_MHZ, locate, read_catalogue, require_columns
+from frbtriage.plumbing.tables import Column, read_table
 from frbtriage.simulate import observe, sky
 from frbtriage.simulate.simulation import Simulation, transformed
-from frbtriage.simulate.telescope import chime
-from frbtriage.tables import Column, read_table
-from frbtriage.waterfall import Waterfall
 
 _N_CHANNELS = 256
 _USUAL_SAMPLES = 162

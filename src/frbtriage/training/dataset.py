@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from frbtriage.evaluation.cases import Case
+from frbtriage.inputs.noise import cut_stretches
 from frbtriage.morphology.types import TYPES
 from frbtriage.simulate import Recipe
 from frbtriage.simulate.injection import Injection
-from frbtriage.simulate.recordings import cut_stretches
 from frbtriage.training.examples import Example, Examples
 from frbtriage.training.labelled import Tally, write_labelled
 from frbtriage.training.settings import Settings

@@ -1,7 +1,7 @@
 """Training examples, kept on disk so that memory does not grow with their number."""
 
+import logging
 import shutil
-import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -9,10 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from frbtriage.errors import InputError
 from frbtriage.morphology.types import TYPES
-from frbtriage.parallel import in_batches, ordered_map
-from frbtriage.progress import track
+from frbtriage.plumbing.errors import InputError
+from frbtriage.plumbing.parallel import in_batches, ordered_map
+from frbtriage.plumbing.progress import track
+
+_log = logging.getLogger(__name__)
 
 _BATCH = 250
 
@@ -64,7 +66,7 @@ class Examples:
             )
         batches = in_batches(count, _BATCH, done)
         if batches:
-            print(f"Simulating {count - done} bursts" + (f", after {done} done already" * (done > 0)), file=sys.stderr)
+            _log.info(f"Simulating {count - done} bursts" + (f", after {done} done already" * (done > 0)))
         with self.path.open("ab") as file:
             file.truncate(done * self.record.itemsize)
             made = ordered_map(partial(_records, make, self.record), batches, jobs=jobs)

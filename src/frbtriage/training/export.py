@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import nn
 
-from frbtriage.errors import InputError
 from frbtriage.morphology.card import NETWORK_FILE, WEIGHTS_FILE, Card
+from frbtriage.plumbing.errors import InputError
 
 
 def write_onnx(network: nn.Module, input_shape: tuple[int, ...], path: Path) -> None:

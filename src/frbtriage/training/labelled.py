@@ -1,22 +1,24 @@
 """Training examples from bursts that someone has labelled."""
 
-import sys
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
 
-from frbtriage.errors import InputError
 from frbtriage.evaluation.cases import Case
 from frbtriage.morphology.encoding import encode_for
 from frbtriage.morphology.types import MULTI_COMPONENT
-from frbtriage.parallel import ordered_map
+from frbtriage.plumbing.errors import InputError
+from frbtriage.plumbing.parallel import ordered_map
+from frbtriage.plumbing.progress import track
 from frbtriage.prepare import prepare
-from frbtriage.progress import track
 from frbtriage.simulate.simulation import certainly
 from frbtriage.training.examples import Example, Examples
 from frbtriage.training.settings import Settings
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -49,7 +51,7 @@ def write_labelled(settings: Settings, cases: Sequence[Case], examples: Examples
     with examples.path.open("wb") as file:
         for example in track(made, "Reading labelled bursts", len(cases)):
             if isinstance(example, InputError):
-                print(f"Not used: {example}", file=sys.stderr)
+                _log.info(f"Not used: {example}")
                 tally.failures.append(str(example))
             elif example is None:
                 tally.skipped += 1
@@ -60,5 +62,5 @@ def write_labelled(settings: Settings, cases: Sequence[Case], examples: Examples
         skipped = f"{tally.skipped} have no label among {', '.join(settings.recipe.classes)}"
         if not tally.used:
             raise InputError(f"none of the {len(cases)} bursts can be used: {skipped}")
-        print(f"Using {tally.used} labelled bursts" + f"; {skipped}" * (tally.skipped > 0), file=sys.stderr)
+        _log.info(f"Using {tally.used} labelled bursts" + f"; {skipped}" * (tally.skipped > 0))
     return tally

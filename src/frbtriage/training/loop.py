@@ -1,6 +1,6 @@
 """The one training loop, with a checkpoint after every epoch."""
 
-import sys
+import logging
 from collections.abc import Callable
 from pathlib import Path
 
@@ -8,12 +8,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from frbtriage.errors import InputError
 from frbtriage.morphology.card import CURVES
-from frbtriage.output import OWN_SPACE, whole_file
-from frbtriage.progress import track
+from frbtriage.plumbing.errors import InputError
+from frbtriage.plumbing.output import OWN_SPACE, whole_file
+from frbtriage.plumbing.progress import track
 from frbtriage.training.examples import TARGETS, Examples
 from frbtriage.training.settings import Settings
+
+_log = logging.getLogger(__name__)
 
 # From logits and the records that they answer: the mean loss, and the share answered right.
 Objective = Callable[[Tensor, np.ndarray], tuple[Tensor, float]]
@@ -74,7 +76,7 @@ def fit(
         network.load_state_dict(saved["network"])
         optimiser.load_state_dict(saved["optimiser"])
         history, best = saved["history"], saved["best"]
-        print(f"{title} {len(history)} is done already: resuming", file=sys.stderr)
+        _log.info(f"{title} {len(history)} is done already: resuming")
 
     while len(history) < settings.epochs and not _stalled(history, settings):
         epoch = len(history)
@@ -107,7 +109,7 @@ def fit(
         with whole_file(checkpoint, OWN_SPACE) as scratch:
             torch.save(state, scratch)
         summary = ", ".join(f"{name.replace('_', ' ')} {score:.3f}" for name, score in history[-1].items())
-        print(f"{title} {epoch + 1} of {settings.epochs}: {summary}", file=sys.stderr)
+        _log.info(f"{title} {epoch + 1} of {settings.epochs}: {summary}")
 
     network.load_state_dict(best)
     network.to("cpu", memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]

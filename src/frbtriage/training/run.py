@@ -9,9 +9,9 @@ from pathlib import Path
 import torch
 
 from frbtriage.evaluation.cases import Case
-from frbtriage.folders import check_folder_name, whole_folder
 from frbtriage.morphology.card import Card
-from frbtriage.output import refuse_overwrite
+from frbtriage.plumbing.folders import check_folder_name, whole_folder
+from frbtriage.plumbing.output import refuse_overwrite
 from frbtriage.training.dataset import build_dataset
 from frbtriage.training.designs import calibrate, new_network, train_network
 from frbtriage.training.examples import Example

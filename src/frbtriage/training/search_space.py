@@ -6,7 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from frbtriage.errors import InputError
+from frbtriage.plumbing.errors import InputError
+from frbtriage.plumbing.versions import check_version
 from frbtriage.training.settings import Settings
 
 FORMAT = "frbtriage tuning"
@@ -46,8 +47,9 @@ def with_tuned(settings: Settings, folder: Path) -> Settings:
         raise InputError(f"there is no {path}; frbtriage tune writes it")
     try:
         stored = json.loads(path.read_bytes())
-        if stored["format"] != FORMAT or stored["format_version"] != FORMAT_VERSION:
-            raise ValueError(f"expected {FORMAT!r} of format version {FORMAT_VERSION}; upgrade if it is newer")
+        if stored["format"] != FORMAT:
+            raise ValueError(f"expected the format {FORMAT!r}")
+        check_version("it", stored["format_version"], FORMAT_VERSION)
         tuned = {name: as_changes(stored["networks"][name]) for name in settings.networks if name in stored["networks"]}
         if not tuned:
             raise ValueError(f"the study tuned {', '.join(stored['networks'])}, not {', '.join(settings.networks)}")

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from frbtriage.errors import UsageError
 from frbtriage.morphology.card import ARCHITECTURES, Card
 from frbtriage.morphology.inputs import INPUT_SIZE
 from frbtriage.morphology.pairwise import pair_name, pairs_of
 from frbtriage.morphology.paper_input import SIZES
+from frbtriage.plumbing.errors import UsageError
 from frbtriage.simulate import Recipe
 
 # The survey recipe's mix in training. It is the model's prior: between the sky's, where most bursts are I or II, and

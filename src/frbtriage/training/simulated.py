@@ -1,7 +1,7 @@
 """Training examples from the simulator. Workers run this, so it imports no torch."""
 
-from frbtriage.errors import InputError
 from frbtriage.morphology.encoding import encode_for
+from frbtriage.plumbing.errors import InputError
 from frbtriage.prepare import prepare
 from frbtriage.simulate import Recipe
 from frbtriage.simulate.injection import Injection

@@ -1,29 +1,34 @@
 """The random search of Frabjous, section 4.3, on Optuna."""
 
+import logging
 import shutil
-import sys
 import uuid
+from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import optuna
 import torch
-from filelock import FileLock
 from optuna.distributions import CategoricalDistribution
 from optuna.storages.journal import JournalFileBackend, JournalStorage
 from optuna.trial import FrozenTrial, TrialState
 
-from frbtriage.errors import InputError, UsageError
-from frbtriage.folders import check_folder_name
-from frbtriage.output import Kind, check_output, opening, whole_file
-from frbtriage.tables import write_table
+from frbtriage.plumbing.errors import InputError, UsageError
+from frbtriage.plumbing.folders import check_folder_name
+from frbtriage.plumbing.locks import locked
+from frbtriage.plumbing.output import Kind, check_output, opening, whole_file
+from frbtriage.plumbing.tables import write_table
+from frbtriage.plumbing.versions import check_version
 from frbtriage.training.dataset import Dataset, build_dataset
 from frbtriage.training.designs import train_network
 from frbtriage.training.search_space import BEST_FILE, FORMAT, FORMAT_VERSION, TABLE_2, as_changes, best_as_text
 from frbtriage.training.settings import Settings
-from frbtriage.training.workspace import claimed, fingerprint
+from frbtriage.training.workspace import fingerprint
+
+_log = logging.getLogger(__name__)
 
 JOURNAL_FILE = "study.journal"
 _BEST = Kind("a tuning result", lambda path: f'"format": "{FORMAT}"' in opening(path))
@@ -45,11 +50,11 @@ def tune(
     if jobs is not None:
         torch.set_num_threads(jobs)
     optuna.logging.set_verbosity(optuna.logging.WARNING)
-    work, turn = folder / "unfinished", FileLock(folder / ".lock")
-    with turn:
+    work, turn = folder / "unfinished", partial(locked, folder / ".lock", wait=True)
+    with turn():
         studies = _open_studies(folder, settings, repeats, command)
         work.mkdir(exist_ok=True)
-        (presence := FileLock(work / f"worker-{uuid.uuid4().hex}.lock")).acquire()
+        (presence := ExitStack()).enter_context(locked(work / f"worker-{uuid.uuid4().hex}.lock"))
 
     def pending() -> list[tuple[str, int]]:
         done = {name: _finished(study) for name, study in studies.items()}
@@ -57,28 +62,28 @@ def tune(
 
     try:
         if pending():
-            with turn:
+            with turn():
                 dataset = build_dataset(settings, work, jobs=jobs)
         for name, number in pending() + pending():  # the second round takes over from workers that died meanwhile
-            with claimed(work / f"{name}-{number}.lock") as ours:
-                if ours and number not in _finished(studies[name]):
+            with locked(work / f"{name}-{number}.lock") as ours:
+                if ours is not False and number not in _finished(studies[name]):
                     _run_trial(studies[name], number, settings, repeats, dataset, work)
-                    with turn:
+                    with turn():
                         _write_results(studies, folder)
     finally:
-        presence.release()
+        presence.close()
 
-    with turn:
+    with turn():
         if left := len(pending()):
-            print(f"{left} trials are still with other workers", file=sys.stderr)
+            _log.info(f"{left} trials are still with other workers")
         elif work.exists() and all(map(_is_free, work.glob("worker-*.lock"))):
             shutil.rmtree(work)
         return _write_results(studies, folder)
 
 
 def _is_free(lock: Path) -> bool:
-    with claimed(lock) as free:
-        return free
+    with locked(lock) as free:
+        return free is not False
 
 
 def _open_studies(folder: Path, settings: Settings, repeats: int, command: str) -> dict[str, optuna.Study]:
@@ -89,8 +94,7 @@ def _open_studies(folder: Path, settings: Settings, repeats: int, command: str) 
     except (ValueError, KeyError, TypeError, AssertionError) as error:
         raise InputError(f"{folder / JOURNAL_FILE} is not an Optuna journal, or is damaged: {error}") from error
     for found in earlier:
-        if found.get("format_version") != FORMAT_VERSION:
-            raise InputError(f"{folder} holds a study of format version {found.get('format_version')}; upgrade")
+        check_version(folder, found.get("format_version"), FORMAT_VERSION)
         if found.get("settings") != identity["settings"]:
             raise UsageError(
                 f"{folder} holds a study with other settings or from another version ({found.get('command')}); "

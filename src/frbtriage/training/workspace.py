@@ -1,17 +1,18 @@
 """The folder in which an unfinished run keeps its examples and checkpoints."""
 
 import hashlib
+import logging
 import re
 import shutil
-import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from frbtriage import __version__
-from frbtriage.errors import InputError, UsageError
+from frbtriage.plumbing.errors import InputError, UsageError
+from frbtriage.plumbing.locks import locked
+
+_log = logging.getLogger(__name__)
 
 
 def fingerprint(description: object, inputs: Iterable[Path] = ()) -> str:
@@ -19,21 +20,6 @@ def fingerprint(description: object, inputs: Iterable[Path] = ()) -> str:
     files = [file for path in inputs for file in (sorted(path.rglob("*")) if path.is_dir() else [path])]
     stamps = [(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.is_file()]
     return hashlib.sha256(repr((__version__, description, stamps)).encode()).hexdigest()[:8]
-
-
-@contextmanager
-def claimed(lock: Path) -> Iterator[bool]:
-    """Whether this process got the lock. The system frees it when the process ends, however that happens."""
-    held = FileLock(lock)
-    try:
-        held.acquire(blocking=False)
-    except Timeout:
-        yield False
-        return
-    try:
-        yield True
-    finally:
-        held.release()
 
 
 @contextmanager
@@ -45,8 +31,8 @@ def workspace(folder: Path, key: str) -> Iterator[Path]:
     folder = folder.resolve()
     work = folder.with_name(f"{folder.name}.unfinished-{key}")
     work.mkdir(parents=True, exist_ok=True)
-    with claimed(work / "lock") as ours:
-        if not ours:
+    with locked(work / "lock") as ours:
+        if ours is False:
             raise UsageError(f"another process is training this model into {folder}")
         try:
             yield work
@@ -55,10 +41,10 @@ def workspace(folder: Path, key: str) -> Iterator[Path]:
                 shutil.rmtree(work)
             raise
         except (KeyboardInterrupt, OSError):
-            print(f"Stopped. The same command resumes from {work}", file=sys.stderr)
+            _log.info(f"Stopped. The same command resumes from {work}")
             raise
     for other in folder.parent.iterdir():
         if re.fullmatch(rf"{re.escape(folder.name)}\.unfinished-[0-9a-f]{{8}}", other.name) and other.is_dir():
-            with claimed(other / "lock") as idle:
+            with locked(other / "lock") as idle:
                 if idle:
                     shutil.rmtree(other)

@@ -7,8 +7,8 @@ from dataclasses import astuple, dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from frbtriage.errors import UsageError
 from frbtriage.morphology.types import DESCRIPTIONS
+from frbtriage.plumbing.errors import UsageError
 
 # Types I to V as Kumar, Mahabal and Tendulkar labelled half of CHIME/FRB Catalog 1; VI as flagged in Catalog 2.
 SKY_SHARES = {"I": 81 / 267, "II": 135 / 267, "III": 31 / 267, "IV": 10 / 267, "V": 10 / 267, "VI": 30 / 4539}

@@ -10,18 +10,19 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from frbtriage.cli.options import Jobs, Model, Scheduler
-from frbtriage.cli.reading import Band, Dm, Dt, Paths, Polarisation, Time
+from frbtriage.cli.reading import EVERY_BURST, Paths, in_option_names, with_options
 from frbtriage.cli.recipes import parse_types
 from frbtriage.cli.triage import AmongTypes, Fit, WeightsFile
-from frbtriage.errors import UsageError
-from frbtriage.output import check_output, refuse_overwrite
-from frbtriage.progress import track
+from frbtriage.plumbing.errors import UsageError
+from frbtriage.plumbing.output import check_output, refuse_overwrite
+from frbtriage.plumbing.progress import track
 
 if TYPE_CHECKING:
-    from frbtriage.batch.run import Outcome
-    from frbtriage.columns import Row
+    from frbtriage.core.options import Options
+    from frbtriage.core.rows import Outcome, Row
 
 
+@with_options(*EVERY_BURST)
 def classify(
     paths: Paths,
     output: Annotated[
@@ -36,25 +37,22 @@ def classify(
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     resume: Annotated[bool, typer.Option(help="Carry on where an interrupted run with this output stopped.")] = True,
-    dm: Dm = None,
-    time_s: Time = None,
-    band_mhz: Band = None,
-    dt_s: Dt = None,
-    polarisation: Polarisation = None,
+    *,
+    options: "Options",
 ) -> None:
     """Give each burst its type, measurements, repeater chance, anomaly and priority."""
     from frbtriage.batch.results import RESULTS, input_files, write_results
     from frbtriage.batch.resume import open_batch
-    from frbtriage.io import sources
+    from frbtriage.inputs import sources
     from frbtriage.pipeline import Pipeline
-    from frbtriage.tables import check_table_name
-    from frbtriage.triage.report import REPORT, write_report
+    from frbtriage.plumbing.tables import check_table_name
+    from frbtriage.review.report import REPORT, write_report
 
     check_table_name(output)
     if output and report and os.path.realpath(output) == os.path.realpath(report):
         raise UsageError(f"-o and --report both name {output}; give them different names")
     files = input_files(paths)
-    found = sources(files, dm=dm, time_s=time_s, band_mhz=band_mhz, dt_s=dt_s, polarisation=polarisation)
+    found = sources(files, options)
     if not files:
         raise UsageError(
             f"found no files of bursts in {', '.join(map(str, paths))}; a table of candidates must be named itself"
@@ -80,7 +78,7 @@ def classify(
         else:
             for _ in rows:  # the output is begun only when every row is there, so that a kill leaves no trace of it
                 pass
-            write_results((outcome.row for outcome in batch.outcomes()), output, fit=fit)
+            write_results(_counted(batch.outcomes(), Counter(), quiet=True), output, fit=fit)
         if report:
             write_report(batch.outcomes(), report)
 
@@ -93,6 +91,7 @@ def classify(
 def _counted(outcomes: Iterable["Outcome"], tally: Counter[str], *, quiet: bool) -> Iterator["Row"]:
     stdout = sys.stdout  # a progress bar puts its own in its place
     for outcome in outcomes:
+        outcome.row["message"] = in_option_names(outcome.row["message"])
         tally[outcome.row["status"]] += 1
         if outcome.row["status"] != "ok" and not quiet:
             from frbtriage.cli.ranking import summary

@@ -9,8 +9,8 @@ from frbtriage.cli.options import OutputFolder, Seed
 
 def demo(output: OutputFolder = Path("frbtriage-demo"), seed: Seed = 0) -> None:
     """Simulate a few bursts of each type, classify them, and write a picture and a report. Needs no data."""
+    from frbtriage.cli.demo import GALLERY, REPORT, RESULTS, run_demo
     from frbtriage.cli.ranking import print_ranking
-    from frbtriage.demo import GALLERY, REPORT, RESULTS, run_demo
 
     examples = run_demo(output, seed=seed)
     print_ranking((one.row for one in examples), true_types={one.row["name"]: one.true_type for one in examples})

@@ -3,18 +3,22 @@
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from frbtriage.cli.options import Jobs, Model, Seed
-from frbtriage.cli.reading import Band, Dm, Dt, Polarisation, Time
+from frbtriage.cli.reading import READING, with_options
 from frbtriage.cli.recipes import Noise, RecipeName, SnrShares, TelescopeName, make_recipe, parse_types
-from frbtriage.errors import InputError, UsageError
-from frbtriage.folders import whole_folder
-from frbtriage.scratch import scratch_folder
+from frbtriage.plumbing.errors import InputError, UsageError
+from frbtriage.plumbing.folders import whole_folder
+from frbtriage.plumbing.scratch import scratch_folder
+
+if TYPE_CHECKING:
+    from frbtriage.core.options import Options
 
 
+@with_options(READING)
 def evaluate(
     paths: Annotated[list[Path] | None, typer.Argument(metavar="[PATH...]", help="Files, folders or sets.")] = None,
     labels: Annotated[Path | None, typer.Option(metavar="LABELS.csv", help="A table of name and type.")] = None,
@@ -37,11 +41,8 @@ def evaluate(
     snr_shares: SnrShares = None,
     seed: Seed = 0,
     jobs: Jobs = None,
-    dm: Dm = None,
-    time_s: Time = None,
-    band_mhz: Band = None,
-    dt_s: Dt = None,
-    polarisation: Polarisation = None,
+    *,
+    options: "Options",
 ) -> None:
     """Score a model on labelled files, on simulations or on twins of a catalogue."""
     if sum(map(bool, (paths, twins, simulate))) != 1:
@@ -56,12 +57,12 @@ def evaluate(
     from frbtriage.evaluation import cases
     from frbtriage.evaluation.answers import answer, place_of
     from frbtriage.evaluation.scores import score, score_rows
-    from frbtriage.io import sources
+    from frbtriage.inputs import sources
+    from frbtriage.inputs.noise import cut_stretches
     from frbtriage.morphology.classifier import load_classifier
     from frbtriage.morphology.labels import read_labels
+    from frbtriage.plumbing.tables import write_table
     from frbtriage.simulate.injection import Injection
-    from frbtriage.simulate.recordings import cut_stretches
-    from frbtriage.tables import write_table
 
     classifier, subset = load_classifier(model), parse_types(types)
     classes, known = classifier.among(subset), read_labels(labels) if labels else {}
@@ -76,7 +77,7 @@ def evaluate(
         elif twins:
             chosen = cases.twin_cases(twins, known, draws, seed)
         else:
-            found = sources(paths or [], dm=dm, time_s=time_s, band_mhz=band_mhz, dt_s=dt_s, polarisation=polarisation)
+            found = sources(paths or [], options)
             chosen = cases.file_cases(found, known, labels)
         kind, *others = {case.kind for case in chosen}
         if others:

@@ -1,17 +1,21 @@
 """`frbtriage explain`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from frbtriage.cli.options import Model, Seed
-from frbtriage.cli.reading import Band, Dm, Dt, Polarisation, Time
+from frbtriage.cli.reading import READING, with_options
 from frbtriage.cli.recipes import parse_types
-from frbtriage.errors import InputError, UsageError
-from frbtriage.output import check_figure_name, refuse_overwrite, save_figure
+from frbtriage.plumbing.errors import InputError, UsageError
+from frbtriage.plumbing.output import check_figure_name, refuse_overwrite, save_figure
+
+if TYPE_CHECKING:
+    from frbtriage.core.options import Options
 
 
+@with_options(READING)
 def explain(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A burst, in any format that classify reads.")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT.png", help="A PNG, PDF, SVG or JPG file.")],
@@ -24,16 +28,13 @@ def explain(
         int | None, typer.Option(min=0, help="Which burst of a simulated set or a candidate table, from 0.")
     ] = None,
     seed: Seed = 0,
-    dm: Dm = None,
-    time_s: Time = None,
-    band_mhz: Band = None,
-    dt_s: Dt = None,
-    polarisation: Polarisation = None,
+    *,
+    options: "Options",
 ) -> None:
     """Draw which parts of a burst speak for and against each type, as SHAP maps."""
     check_figure_name(output)
 
-    from frbtriage.io import sources
+    from frbtriage.inputs import sources
     from frbtriage.morphology.classifier import load_classifier
     from frbtriage.morphology.explain import explain
     from frbtriage.morphology.pictures import explanation_figure
@@ -41,7 +42,7 @@ def explain(
 
     classifier = load_classifier(model)
     classes = classifier.among(parse_types(types))
-    found = sources([file], dm=dm, time_s=time_s, band_mhz=band_mhz, dt_s=dt_s, polarisation=polarisation)
+    found = sources([file], options)
     if not found:
         raise InputError(f"{file} holds no burst")
     if (index is None and len(found) > 1) or (index or 0) >= len(found):

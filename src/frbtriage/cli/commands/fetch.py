@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from frbtriage.errors import InputError
-from frbtriage.progress import track
+from frbtriage.plumbing.errors import InputError
+from frbtriage.plumbing.progress import track
 
 
 def register(app: typer.Typer) -> None:
@@ -35,7 +35,7 @@ def fetch(
     ] = None,
 ) -> None:
     """Download CHIME/FRB waterfalls, check them and print their paths. Run it again to resume."""
-    from frbtriage import fetch as library
+    from frbtriage.inputs import fetch as library
 
     bursts, failed = library.wanted(names, catalogue), 0
     for burst in track(bursts, "Fetching", len(bursts)):

@@ -9,8 +9,8 @@ import typer
 
 from frbtriage.cli.options import Jobs, Model, OutputFolder
 from frbtriage.cli.recipes import RecipeName, TelescopeName, make_recipe
-from frbtriage.errors import UsageError
-from frbtriage.folders import whole_folder
+from frbtriage.plumbing.errors import UsageError
+from frbtriage.plumbing.folders import whole_folder
 
 
 def population(
@@ -38,14 +38,14 @@ def population(
     jobs: Jobs = None,
 ) -> None:
     """Give a set of results' type fractions, parameter distributions and clusters."""
-    from frbtriage.download import find_local
+    from frbtriage.catalogues.chime import PUBLISHED
     from frbtriage.morphology.classifier import load_classifier
     from frbtriage.pipeline import model_name
-    from frbtriage.repeaters.catalogue import PUBLISHED
-    from frbtriage.tables import write_table
-    from frbtriage.triage.population.confusion import Trials
-    from frbtriage.triage.population.folder import write_population
-    from frbtriage.triage.population.sample import read_sample
+    from frbtriage.plumbing.download import find_local
+    from frbtriage.plumbing.tables import write_table
+    from frbtriage.population.confusion import Trials
+    from frbtriage.population.folder import write_population
+    from frbtriage.population.sample import read_sample
 
     sample = read_sample(results, catalog)
     named = sample.bursts["name"].str.contains("FRB", case=False).any()

@@ -2,17 +2,21 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from frbtriage.cli.options import Jobs, Model, OutputFolder, Scheduler, Seed
-from frbtriage.cli.reading import Band, Dm, Dt, Polarisation, Time
-from frbtriage.errors import UsageError
+from frbtriage.cli.reading import READING, with_options
+from frbtriage.plumbing.errors import UsageError
+
+if TYPE_CHECKING:
+    from frbtriage.core.options import Options
 
 _SIMULATIONS = 6000
 
 
+@with_options(READING)
 def reference(
     output: OutputFolder,
     paths: Annotated[
@@ -26,24 +30,19 @@ def reference(
     seed: Seed = 0,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
-    dm: Dm = None,
-    time_s: Time = None,
-    band_mhz: Band = None,
-    dt_s: Dt = None,
-    polarisation: Polarisation = None,
+    *,
+    options: "Options",
 ) -> None:
     """Rebuild the ordinary bursts against which anomaly is scored. Use the folder with classify --model."""
     from frbtriage.batch.results import input_files
-    from frbtriage.io import Source, sources
-    from frbtriage.triage.anomaly.build import write_reference
+    from frbtriage.inputs import Source, sources
+    from frbtriage.training.reference import write_reference
 
     bursts: list[Source] | int = _SIMULATIONS if count is None else count
     if paths:
         if count is not None:
             raise UsageError("--count is for simulations; leave it out when giving your own bursts")
-        bursts = sources(
-            input_files(paths), dm=dm, time_s=time_s, band_mhz=band_mhz, dt_s=dt_s, polarisation=polarisation
-        )
+        bursts = sources(input_files(paths), options)
     used, failures = write_reference(output, bursts, model=model, seed=seed, jobs=jobs, scheduler=scheduler)
     for message in failures:
         print(f"frbtriage: {message}", file=sys.stderr)

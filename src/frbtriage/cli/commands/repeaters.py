@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from frbtriage.cli.options import Jobs, Model, OutputFolder, Scheduler, Seed
-from frbtriage.errors import require_extra
-from frbtriage.folders import whole_folder
-from frbtriage.output import refuse_overwrite
-from frbtriage.tables import check_table_name, write_table
+from frbtriage.plumbing.errors import require_extra
+from frbtriage.plumbing.folders import whole_folder
+from frbtriage.plumbing.output import refuse_overwrite
+from frbtriage.plumbing.tables import check_table_name, write_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,7 +38,7 @@ def _tell_counts(messages: Iterable[str], what: str) -> None:
 
 def _read(catalog: str, output: Path | None = None, *others: Path | None) -> "pd.DataFrame":
     """Read the catalogue, once it is clear that the table `output` can be written and replaces no input."""
-    from frbtriage.repeaters.catalogue import locate, read_catalogue
+    from frbtriage.catalogues.chime import locate, read_catalogue
 
     check_table_name(output)
     path = locate(catalog)
@@ -129,8 +129,8 @@ def study(
 ) -> None:
     """Run the study of Luo et al. (2023): eight classifiers, their scores and their repeater candidates."""
     require_extra("study", "imblearn", "lightgbm", "xgboost")
-    from frbtriage.download import find_local
-    from frbtriage.repeaters.catalogue import PUBLISHED, locate
+    from frbtriage.catalogues.chime import PUBLISHED, locate
+    from frbtriage.plumbing.download import find_local
     from frbtriage.repeaters.study.candidates import read_names
     from frbtriage.repeaters.study.run import run_study
 

@@ -2,19 +2,23 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from frbtriage.cli import training
 from frbtriage.cli.options import Jobs, OutputFolder, Seed
-from frbtriage.cli.reading import Band, Dm, Dt, Polarisation, Time
+from frbtriage.cli.reading import READING, with_options
 from frbtriage.cli.recipes import Noise, SnrShares, TelescopeName
-from frbtriage.errors import UsageError, require_extra
+from frbtriage.plumbing.errors import UsageError, require_extra
+
+if TYPE_CHECKING:
+    from frbtriage.core.options import Options
 
 _OWN = "Your own data"
 
 
+@with_options(READING)
 def train(
     context: typer.Context,
     output: OutputFolder,
@@ -49,21 +53,18 @@ def train(
     input_size: training.InputSize = None,
     time_series: training.TimeSeries = False,
     tuned: training.Tuned = None,
-    dm: Dm = None,
-    time_s: Time = None,
-    band_mhz: Band = None,
-    dt_s: Dt = None,
-    polarisation: Polarisation = None,
+    *,
+    options: "Options",
 ) -> None:
     """Train a morphology model. If the run is interrupted, the same command resumes it."""
-    require_extra("train", "torch", "onnx", "filelock")
+    require_extra("train", "torch", "onnx")
     if labels and not paths:
         raise UsageError("--labels needs the files or folders that it describes, as PATH...")
     if architecture == "default" and (input_size or time_series or tuned):
         raise UsageError("--input-size, --time-series and --tuned go with --architecture pairwise or multiclass")
 
     from frbtriage.evaluation.cases import file_cases
-    from frbtriage.io import sources
+    from frbtriage.inputs import sources
     from frbtriage.morphology.card import SHIPPED_MODEL
     from frbtriage.morphology.labels import read_labels
     from frbtriage.training.search_space import with_tuned
@@ -86,7 +87,7 @@ def train(
     )
     if tuned:
         settings = with_tuned(settings, tuned)
-    found = sources(paths or [], dm=dm, time_s=time_s, band_mhz=band_mhz, dt_s=dt_s, polarisation=polarisation)
+    found = sources(paths or [], options)
     cases = file_cases(found, read_labels(labels) if labels else {}, labels) if paths else []
 
     from frbtriage.training import run

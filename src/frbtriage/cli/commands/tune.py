@@ -7,7 +7,7 @@ import typer
 from frbtriage.cli import training
 from frbtriage.cli.options import Jobs, OutputFolder, Seed
 from frbtriage.cli.recipes import Noise, SnrShares, TelescopeName
-from frbtriage.errors import require_extra
+from frbtriage.plumbing.errors import require_extra
 
 
 def tune(
@@ -35,9 +35,9 @@ def tune(
     time_series: training.TimeSeries = False,
 ) -> None:
     """Search the paper's hyperparameters at random. Run it again to resume, or several times at once to share."""
-    require_extra("train", "torch", "optuna", "filelock")
+    require_extra("train", "torch", "optuna")
 
-    from frbtriage.tables import write_table
+    from frbtriage.plumbing.tables import write_table
     from frbtriage.training.settings import usual_settings
 
     settings = usual_settings(

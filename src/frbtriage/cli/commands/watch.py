@@ -4,17 +4,21 @@ import signal
 import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from frbtriage.cli.options import Jobs, Model
-from frbtriage.cli.reading import Band, Dm, Dt, Polarisation, Time
+from frbtriage.cli.reading import EVERY_BURST, with_options
 from frbtriage.cli.recipes import parse_types
 from frbtriage.cli.triage import AmongTypes, Fit, WeightsFile
-from frbtriage.errors import UsageError
+from frbtriage.plumbing.errors import UsageError
+
+if TYPE_CHECKING:
+    from frbtriage.core.options import Options
 
 
+@with_options(*EVERY_BURST)
 def watch(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder that a pipeline drops files into.")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT.jsonl", help="The log to append to.")],
@@ -34,22 +38,19 @@ def watch(
     types: AmongTypes = None,
     weights: WeightsFile = None,
     jobs: Jobs = None,
-    dm: Dm = None,
-    time_s: Time = None,
-    band_mhz: Band = None,
-    dt_s: Dt = None,
-    polarisation: Polarisation = None,
+    *,
+    options: "Options",
 ) -> None:
     """Classify files as they arrive in a folder, and append one JSON line for each burst."""
-    from frbtriage.batch.journal import open_journal
+    from frbtriage.alerts.webhook import check_address, open_poster
     from frbtriage.batch.watch import Watch
-    from frbtriage.batch.webhook import check_address, open_poster
     from frbtriage.cli.ranking import summary
-    from frbtriage.io import Source, sources
+    from frbtriage.inputs import Source, sources
     from frbtriage.pipeline import Pipeline
+    from frbtriage.plumbing.journal import open_journal
 
     def expand(*files: Path) -> list[Source]:
-        return sources(files, dm=dm, time_s=time_s, band_mhz=band_mhz, dt_s=dt_s, polarisation=polarisation)
+        return sources(files, options)
 
     if not folder.is_dir():
         raise UsageError(f"{folder} is not a folder")
@@ -57,7 +58,6 @@ def watch(
         raise UsageError(f"{output}: the log has one JSON object a line; give it a name that ends in .jsonl")
     if webhook:
         check_address(webhook)
-    expand()  # refuses a bad option now, and not when the first file comes
     pipeline = Pipeline.load(model, fit=fit, types=parse_types(types), weights=weights)
     settings = Watch(folder, pipeline, expand, settle, patience, min_priority if webhook else None, jobs)
 

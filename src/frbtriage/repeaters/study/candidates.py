@@ -9,9 +9,9 @@ from scipy.stats import hypergeom
 from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import scale
 
-from frbtriage.repeaters.catalogue import NAME, current_names, tidy_names
+from frbtriage.catalogues.chime import NAME, current_names, tidy_names
+from frbtriage.plumbing.tables import read_table
 from frbtriage.repeaters.study.models import FEATURES
-from frbtriage.tables import read_table
 
 LISTS = {"by_vote": "Candidates by vote", "by_knn": "Candidates by k-NN", "strongest": "Strongest candidates"}
 NEIGHBOURS = 5

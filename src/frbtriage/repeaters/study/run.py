@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from frbtriage.errors import InputError
-from frbtriage.repeaters.catalogue import Catalogue, read_catalogue, require_columns
+from frbtriage.catalogues.chime import Catalogue, read_catalogue, require_columns
+from frbtriage.plumbing.errors import InputError
+from frbtriage.plumbing.tables import write_table
 from frbtriage.repeaters.features import derive_features
 from frbtriage.repeaters.study import candidates, figures, models
 from frbtriage.repeaters.study.trials import Sample, Trials, permutation_importances, run_trials
-from frbtriage.tables import write_table
 
 MIN_SOURCES = 5
 MAX_ROWS = 50_000

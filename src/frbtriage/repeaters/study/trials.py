@@ -8,8 +8,8 @@ import pandas as pd
 import sklearn
 from threadpoolctl import ThreadpoolController
 
-from frbtriage.parallel import ordered_map
-from frbtriage.progress import track
+from frbtriage.plumbing.parallel import ordered_map
+from frbtriage.plumbing.progress import track
 from frbtriage.repeaters.study import models
 from frbtriage.repeaters.study.models import FEATURES, METHODS, f2_score
 

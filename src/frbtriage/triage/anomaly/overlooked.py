@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from frbtriage.dispersion import delay_s
+from frbtriage.core.dispersion import delay_s
+from frbtriage.core.flags import Flag
 from frbtriage.measure import FitError, Measurement, measure
 from frbtriage.prepare import Prepared
 from frbtriage.prepare.find import brightest_box, sub_band_series
@@ -18,7 +19,7 @@ def overlooked_burst(prepared: Prepared, p_none: float, *, dm: float | None = No
     if p_none > _CERTAIN or prepared.snr < 0.75 * _MIN_SNR:
         return None
     likely = novelty(prepared).burst > _LOG_ODDS
-    if not likely and "at_edge" in prepared.flags:
+    if not likely and Flag.AT_EDGE in prepared.flags:
         return None
     try:
         measurement = measure(prepared, dm=dm)

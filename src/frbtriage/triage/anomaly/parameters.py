@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from frbtriage.dispersion import delay_s
+from frbtriage.core.dispersion import delay_s
+from frbtriage.core.flags import Flag
 from frbtriage.measure import Measurement
 from frbtriage.prepare import Prepared
 
@@ -119,7 +120,7 @@ def parameter_signs(prepared: Prepared, measurement: Measurement) -> dict[str, f
     share = parts.snr**2 / (parts.snr @ parts.snr)
     unit_s = max(prepared.dt_s, 1e-3)  # a burst is long only if it is so both in samples and in milliseconds
     signs = _pair_signs(parts) if count > 1 else {"tiling": 0.0}
-    signs["tiling"] = (signs["tiling"] + 0.8 * measurement.n_merged) * ("saturated" not in measurement.flags)
+    signs["tiling"] = (signs["tiling"] + 0.8 * measurement.n_merged) * (Flag.SATURATED not in measurement.flags)
     signs |= {
         "width": float(share @ np.log(parts.blurred / unit_s)),
         "components": count - 1 + float(np.exp(-share @ np.log(share + 1e-12))) / count,

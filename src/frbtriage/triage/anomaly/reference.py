@@ -1,6 +1,5 @@
 """The reference of ordinary bursts, and the score of a burst against it."""
 
-import hashlib
 import zipfile
 import zlib
 from dataclasses import dataclass
@@ -9,9 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from frbtriage.errors import InputError
 from frbtriage.measure import Measurement
 from frbtriage.morphology.card import SHIPPED_MODEL
+from frbtriage.plumbing.errors import InputError
+from frbtriage.plumbing.fingerprints import digest
+from frbtriage.plumbing.versions import check_version
 from frbtriage.prepare import Prepared
 from frbtriage.triage.anomaly.signs import EMBEDDING, SIGNS, measure_signs
 
@@ -24,32 +25,6 @@ _PEERS = 1500  # a burst is compared with this many of like S/N
 _AXES = 24  # of the embedding
 _NEIGHBOURS = 3
 _RARE, _TELLING = 0.1, 0.02  # shares of the peers that show a sign as strongly
-# Version 1 did not store its weights.
-_FIRST_WEIGHTS = (
-    1.6,
-    1,
-    0.5,
-    1.2,
-    0.3,
-    1.3,
-    1,
-    1,
-    0.7,
-    0.5,
-    0.7,
-    7,
-    1.3,
-    1.5,
-    0.5,
-    0.3,
-    0.5,
-    1.8,
-    0.5,
-    0.3,
-    0.3,
-    0.5,
-    1,
-)
 
 
 @dataclass(frozen=True)
@@ -75,7 +50,7 @@ class Observation:
 
 def network_digest(folder: Path) -> str:
     """What ties a reference's embeddings to the weights that made them."""
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(folder.glob("*.onnx")))).hexdigest()
+    return digest(*(path.read_bytes() for path in sorted(folder.glob("*.onnx"))))
 
 
 def check_count(count: int, remark: str = "") -> None:
@@ -210,10 +185,9 @@ def _read(path: Path, folder: Path, stamp: tuple[int, ...]) -> Reference:
             if sum(entry.file_size for entry in archive.infolist()) > _MAX_BYTES:
                 raise ValueError(f"it holds more than {_MAX_BYTES} bytes")
         with np.load(path) as stored:
-            if (version := int(stored["format_version"])) > FORMAT_VERSION:
-                raise InputError(f"{path} has format version {version}, newer than {FORMAT_VERSION}; upgrade frbtriage")
+            check_version(path, stored["format_version"].item(), FORMAT_VERSION, oldest=2)
             names, network = tuple(stored["names"].tolist()), str(stored["network"])
-            weights = np.array(_FIRST_WEIGHTS if version == 1 else stored["weights"], np.float32)
+            weights = np.array(stored["weights"], np.float32)
             arrays = [stored[name].astype(np.float32) for name in ("snr", "signs", "scores", "projection", "points")]
         if not set(names) <= set(SIGNS):
             raise ValueError("it was made by another version of frbtriage")

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from frbtriage.core.flags import Flag
 from frbtriage.measure import Measurement
 from frbtriage.prepare import Prepared
 from frbtriage.prepare.resample import cut_window, halved, regroup_channels
@@ -102,7 +103,7 @@ def residual_signs(prepared: Prepared, measurement: Measurement) -> dict[str, fl
     weight, amplitude = prepared.weight[rows], np.sqrt(power[rows])
     cells, _ = regroup_channels(_surroundings(prepared, residual[rows]), weight, n_bands)
     spectrum = regroup_channels(amplitude[:, None], weight, n_bands)[0][:, 0]
-    saturated = "saturated" in measurement.flags
+    saturated = Flag.SATURATED in measurement.flags
     total = (measurement.snr**2 + 100) * (4 if saturated else 1)
     image, profile, dip = _leftovers(cells, spectrum / (np.linalg.norm(spectrum) + 1e-12))
     amplitude = (amplitude / np.linalg.norm(amplitude)).astype(np.float32)

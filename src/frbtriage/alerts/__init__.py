@@ -1,0 +1,1 @@
+"""Telling others of a burst: webhooks and VOEvents."""

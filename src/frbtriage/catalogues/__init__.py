@@ -1,0 +1,1 @@
+"""Published catalogues of bursts and sources."""

@@ -1,0 +1,18 @@
+"""A detection in a recording."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """What a search reports, ours or another program's.
+
+    Attributes:
+        time_s: The arrival at the top of the band, from the start of the recording.
+        width_s: The width of the boxcar that found it.
+    """
+
+    time_s: float
+    dm: float
+    width_s: float | None = None
+    snr: float | None = None

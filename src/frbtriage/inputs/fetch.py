@@ -1,0 +1,165 @@
+"""Downloading the waterfalls of the CHIME/FRB catalogues, resumably and checked."""
+
+import re
+import shutil
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from http.client import HTTPException
+from pathlib import Path
+from ssl import SSLError
+from urllib.error import HTTPError, URLError
+from urllib.request import Request, urlopen
+
+from frbtriage.inputs import read
+from frbtriage.plumbing import download
+from frbtriage.plumbing.errors import InputError, UsageError
+from frbtriage.plumbing.output import OWN_SPACE, Kind, check_output, opening, whole_file
+
+MAX_BYTES = 2**31  # seventeen times the largest published file
+_BASE = "https://www.cadc-ccda.hia-iha.nrc-cnrc.gc.ca/files/vault/AstroDataCitationDOI/CISTI.CANFAR"
+_ADDRESSES = {
+    "chime1": _BASE + "/21.0007/data/waterfalls/data/{}_waterfall.h5",
+    "chime2": _BASE + "/25.0066/data/dynamic_spectra/data/{}_stokesi_dynamic_spectrum.h5",
+}
+_TRIES = 4  # in a row that bring nothing new
+_PAUSE_S = 0.5
+_WATERFALL = Kind("a downloaded waterfall", lambda path: opening(path, 4).endswith("HDF"))
+
+
+class Unreachable(InputError):
+    """The server cannot be reached at all, so other files will fare no better."""
+
+
+class _Absent(InputError):
+    pass
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """A burst, and the catalogues in which to look for it, in order."""
+
+    name: str
+    catalogues: tuple[str, ...]
+
+
+def wanted(names: Iterable[str], catalogue: str | None = None) -> list[Wanted]:
+    """The bursts that `names` stand for: TNS names, `chime1`, `chime2`, or tables with a column of names."""
+    import pandas as pd
+
+    from frbtriage.catalogues.chime import NAME, locate, tidy_names
+    from frbtriage.plumbing.tables import read_table
+
+    if catalogue is not None and catalogue not in _ADDRESSES:
+        raise UsageError(f"expected the catalogue chime1 or chime2, found {catalogue!r}")
+    found = []
+    for given in names:
+        is_table = given in _ADDRESSES or Path(given).is_file()
+        order = (catalogue,) if catalogue else (given,) if given in _ADDRESSES else tuple(_ADDRESSES)
+        for name in tidy_names(read_table(locate(given), [NAME])[NAME.name] if is_table else pd.Series([given])):
+            if not re.fullmatch(r"FRB[0-9]{8}[A-Z]{1,3}", name):
+                raise UsageError(
+                    f"expected a TNS name such as FRB20180725A, found {name!r} in {given}"
+                    if is_table
+                    else f"expected a TNS name such as FRB20180725A, chime1, chime2 or a table, found {given!r}"
+                )
+            found.append(Wanted(name, order))
+    return list(dict.fromkeys(found))
+
+
+def fetch(burst: Wanted, folder: Path | None = None) -> Path:
+    """The path of a burst's waterfall, downloaded into `folder` or the cache unless a sound copy is there."""
+    places = []
+    for catalogue in burst.catalogues:
+        url = _ADDRESSES[catalogue].format(burst.name)
+        name = url.rsplit("/", 1)[1]
+        path = (folder or download.cache_folder() / catalogue) / name
+        if path.is_file() and _fault(path, burst.name) is None:
+            return path
+        check_output(path, _WATERFALL if folder else OWN_SPACE)
+        if (local := download.find_local(name)) and _fault(local, burst.name) is None:
+            if folder is None:
+                return local
+            with whole_file(path, _WATERFALL) as scratch:
+                shutil.copyfile(local, scratch)
+            return path
+        places.append((download.address(url), path))
+    for url, path in places:
+        with suppress(_Absent):
+            return _download(url, path, burst.name)
+    raise InputError(f"{burst.name}: no waterfall in {' or '.join(burst.catalogues)} (HTTP 404 at {places[-1][0]})")
+
+
+def _fault(path: Path, name: str) -> str | None:
+    """What is wrong with a file, if anything. CHIME/FRB publishes no checksums, so it is read."""
+    try:
+        found = read(path).name
+    except InputError as error:
+        return str(error).removeprefix(f"{path}: ")
+    is_other = re.fullmatch(r"FRB\d{8}[A-Z]+", found) and found[:11] != name[:11]  # a few changed their letters
+    return f"it holds {found}" if is_other else None
+
+
+def _download(url: str, path: Path, name: str) -> Path:
+    """Gather the file in a hidden part beside `path`, which a later call takes up if this one is stopped."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    part = path.with_name(f".{path.name}.part")
+    failures, most, reached = 0, 0, False
+    while True:
+        try:
+            whole = _transfer(url, part)
+            reached, cause = True, "the transfer ended early"
+            if whole is not False:
+                if (fault := _fault(part, name)) is None:
+                    return part.replace(path)
+                cause = f"the file that came is not sound: {fault}"
+                if whole or not fault.startswith("truncated") or _size(part) <= most:
+                    part.unlink()
+        except HTTPError as error:
+            error.close()
+            if error.code in (404, 410):
+                raise _Absent from error
+            if error.code < 500 and error.code not in (408, 429):
+                raise InputError(f"{name}: cannot download {url} (HTTP {error.code})") from error
+            reached, cause = True, f"HTTP {error.code}"
+        except (URLError, HTTPException, ConnectionError, TimeoutError, SSLError) as error:
+            reached, cause = reached or not isinstance(error, URLError), str(getattr(error, "reason", error))
+        failures = 0 if _size(part) > most else failures + 1
+        most = max(most, _size(part))
+        if failures >= _TRIES:
+            raise (InputError if reached else Unreachable)(f"{name}: cannot download {url} ({cause}); try again later")
+        time.sleep(_PAUSE_S * failures)
+
+
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.exists() else 0
+
+
+def _transfer(url: str, part: Path) -> bool | None:
+    """Add what the server sends to `part`, and say whether it now has its full length; None if that is not told."""
+    have = _size(part)
+    try:
+        response = urlopen(Request(url, headers={"Range": f"bytes={have}-"} if have else {}), None, download.TIMEOUT_S)
+    except HTTPError as error:
+        if error.code == 416 and have:  # there is nothing beyond what we have
+            error.close()
+            return True
+        raise
+    with response:
+        start, total = 0, response.headers.get("Content-Length", "")
+        if response.status == 206:
+            span = re.fullmatch(r"bytes (\d+)-\d+/(\d+|\*)", response.headers.get("Content-Range", ""))
+            if span is None or int(span[1]) > have:
+                part.unlink(missing_ok=True)
+                return False
+            start, total = int(span[1]), span[2]
+        length = int(total) if total.isdecimal() else None
+        with part.open("ab") as file:
+            file.truncate(start)
+            while max(length or 0, start) <= MAX_BYTES and (chunk := response.read1(2**20)):
+                start += file.write(chunk)
+    if max(length or 0, start) > MAX_BYTES:
+        part.unlink()
+        raise InputError(f"{url} is over {MAX_BYTES} bytes, far more than any waterfall")
+    return None if length is None else start >= length

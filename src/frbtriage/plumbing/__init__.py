@@ -1,0 +1,1 @@
+"""What any program needs: errors, tables, whole files, format versions, locks, workers and progress."""

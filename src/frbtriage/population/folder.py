@@ -1,0 +1,65 @@
+"""The files of a population study."""
+
+from itertools import compress
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from frbtriage.plumbing.tables import write_table
+from frbtriage.population import clusters, plots
+from frbtriage.population.confusion import Trials
+from frbtriage.population.fractions import type_fractions
+from frbtriage.population.parameters import compare_repeaters, parameters, quantiles
+from frbtriage.population.sample import ONE_OFF, REPEATER, Sample
+
+_DPI = 120
+_FEWEST_TRIALS = 10
+
+
+def write_population(folder: Path, sample: Sample, trials: Trials) -> tuple[pd.DataFrame, list[str]]:
+    """Write the tables and pictures. Returns the type fractions, and remarks on what could not be done."""
+    confusion = trials.confusion(sample.types, sample.bursts["snr"].to_numpy())
+    fractions = type_fractions(sample.bursts["type"], sample.types, confusion)
+    write_table(fractions, folder / "fractions.csv")
+    plots.fractions_figure(fractions, trials.origin).savefig(folder / "fractions.png", dpi=_DPI)
+    matrix = pd.DataFrame(confusion.round(2), columns=[f"called_{name}" for name in sample.types])
+    write_table(matrix.assign(true_type=sample.types)[["true_type", *matrix]], folder / "confusion.csv")
+    totals = confusion.sum(axis=1)
+    doubts = {
+        "Taken to be always recognised, for want of trials": totals == 0,
+        "Corrected only roughly, from few trials": (totals > 0) & (totals < _FEWEST_TRIALS),
+    }
+    remarks = [f"{doubt}: {', '.join(compress(sample.types, which))}" for doubt, which in doubts.items() if which.any()]
+    return fractions, remarks + _write_parameters(folder, sample) + _write_map(folder, sample)
+
+
+def _write_parameters(folder: Path, sample: Sample) -> list[str]:
+    bursts, measured = sample.bursts, parameters(sample.bursts)
+    if not measured:
+        return ["No distributions: the results hold no measurements"]
+    by_type = {name: bursts["type"] == name for name in sample.types}
+    by_source = {name: bursts["group"] == name for name in (REPEATER, ONE_OFF)}
+    write_table(quantiles(measured, by_type | by_source), folder / "parameters.csv", digits=4)
+    plots.distributions_figure(measured, by_type).savefig(folder / "parameters_by_type.png", dpi=_DPI)
+    repeaters, one_offs = (int(members.sum()) for members in by_source.values())
+    if not repeaters + one_offs:
+        return ["No comparison of repeaters with one-offs: give --catalog, or add a column named repeater_name"]
+    write_table(compare_repeaters(measured, bursts), folder / "repeaters.csv", digits=4)
+    plots.distributions_figure(measured, by_source).savefig(folder / "parameters_by_source.png", dpi=_DPI)
+    return [
+        f"{repeaters} bursts are from repeaters, {one_offs} one-offs and {len(bursts) - repeaters - one_offs} unknown"
+    ]
+
+
+def _write_map(folder: Path, sample: Sample) -> list[str]:
+    if sample.embeddings is None:
+        return ["No map: the results have no embedding column"]
+    present = np.isfinite(sample.embeddings).all(axis=1)
+    if present.sum() < clusters.FEWEST_BURSTS or sample.embeddings.shape[1] < 2:
+        return [f"No map: it needs the embeddings of {clusters.FEWEST_BURSTS} bursts"]
+    bursts = sample.bursts[present].reset_index(drop=True).join(clusters.map_embeddings(sample.embeddings[present]))
+    write_table(bursts, folder / "map.csv", columns=["name", "type", "group", "cluster", "x", "y"], digits=5)
+    write_table(clusters.describe_clusters(bursts, sample.types), folder / "clusters.csv", digits=4)
+    plots.map_figure(bursts).savefig(folder / "map.png", dpi=_DPI)
+    return []

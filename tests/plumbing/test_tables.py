@@ -1,0 +1,183 @@
+import json
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+from astropy.table import MaskedColumn, Table
+from hypothesis import given
+from hypothesis import strategies as st
+
+from frbtriage.plumbing.errors import InputError, UsageError
+from frbtriage.plumbing.tables import Column, delimited, read_table, where, write_table
+from frbtriage.plumbing.tables.cells import parse_number
+
+COLUMNS = [
+    Column("file", ("path",)),
+    Column("dm", kind="number", unit="pc/cm3"),
+    Column("width_ms", ("width [s]",), "limit", required=False, unit="ms"),
+]
+CLEAN = "file,dm,width_ms,note\n007,475.284,<0.5,x\nb.fil,1020.25,,\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, name="table.csv", columns=COLUMNS):
+        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        return read_table(tmp_path / name, columns)
+
+    return read
+
+
+def assert_clean(table):
+    assert table["file"].tolist() == ["007", "b.fil"]
+    assert table["dm"].tolist() == [475.284, 1020.25]
+    np.testing.assert_allclose(table["width_ms"], [0.5, np.nan])
+    assert table["width_ms_is_limit"].tolist() == [True, False]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        CLEAN.rstrip(),
+        CLEAN + "Total,1495.534,0.5,\n",
+        CLEAN.replace("1020.25", '"1,020.25"'),
+        "file;dm;width_ms\n007;475,284;<0,5\nb.fil;1.020,25;\n",
+        "file,dm,width\n,pc/cm3,us\n007,475.284,<500\nb.fil,1020.25,\n",
+        "file,dm,width\n[],[pc/cm3],(us)\n007,475.284,<500\nb.fil,1020.25,\n",
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", ";"),
+        CLEAN.replace(",", " | "),
+        CLEAN.replace("\n", ",,\n"),
+        CLEAN.replace("\n", "\n,,,\n\n"),
+        "My file of DM values,,,\n\n" + CLEAN,
+        "sep=,\n# file list\n" + CLEAN,
+        "FILE;DM;Width MS\n007;475,284;<0,5\nb.fil;1020,25;\n",
+        "file;dm;width_ms\n007;475,284;<0.5\nb.fil;1020,25;N/A\n",
+        'file,dm,width_ms\n"007","475,284","<0,5"\nb.fil,"1020,25",nan\n',
+        "# path   dm   width\n  007  475.284  <5e-4\nb.fil\t1020.25  -9999\n",
+        "Path,DM (pc cm^-3),Width [us]\n007,475.284,< 500\nb.fil,1020.25,--\n",
+        "file\tdm\twidth\n \tpc/cm3\tms\n----\t--\t---\n007\t475.284\t<0.5\nb.fil\t1020.25\t \n",
+        'file,dm,width_ms,note\n007,475.284,<0.5,"two,\n\nlines"\nfile,dm,width_ms,note\nb.fil,1020.25,,5" dish\n',
+    ],
+)
+def test_saved_forms_read_alike(read, text):
+    assert_clean(read(text))
+
+
+@pytest.mark.parametrize("suffix", ["ecsv", "fits"])
+def test_astropy_formats_bring_their_units_and_masks(tmp_path, suffix):
+    width = MaskedColumn([500.0, 1.0], mask=[False, True], unit="us")
+    Table({"FILE": ["007", "b.fil"], "dm": [475.284, 1020.25], "width": width}).write(tmp_path / f"t.{suffix}")
+    table = read_table(tmp_path / f"t.{suffix}", COLUMNS)
+    assert table["file"].tolist() == ["007", "b.fil"]
+    np.testing.assert_allclose(table["width_ms"], [0.5, np.nan])
+
+
+def test_json_layouts(read):
+    rows = [{"file": "007", "dm": 475.284, "width_ms": "<0.5"}, {"file": "b.fil", "dm": "1020.25"}]
+    assert_clean(read(json.dumps(rows), "t.json"))
+    assert_clean(read(json.dumps({"version": 1, "bursts": rows}), "t.json"))
+    assert_clean(read(json.dumps({key: [row.get(key) for row in rows] for key in rows[0]}), "t.json"))
+    assert_clean(read("\n".join(map(json.dumps, rows)) + "\n\n", "t.jsonl"))
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "message"),
+    [
+        ("", "t.csv", "is empty"),
+        ("file,time\na,1\n", "t.csv", "no column named dm.*'file', 'time'"),
+        ("file,dm,DM\na,1,2\n", "t.csv", "two columns"),
+        ("title\n\nfile,dm\na,1\n\nb,12 pc\n", "t.csv", "line 6: dm is '12 pc'"),
+        ("file,dm\na,inf\n", "t.csv", "line 2: dm is 'inf'"),
+        ("file,dm\na,1e999\n", "t.csv", "line 2"),
+        ("file,dm\na,True\n", "t.csv", "line 2: dm is 'True'"),
+        ("file,dm\na,<5\n", "t.csv", "line 2: dm is '<5'"),
+        ('file,dm\na,"1,234"\n', "t.csv", "line 2.*fraction or thousands"),
+        ("file;dm\na;1.234\nb;12,5\n", "t.csv", "line 2.*fraction or thousands"),
+        ("file,dm\na,475,284\n", "t.csv", "line 2: has 3 cells where the header has 2"),
+        ("file,dm,width\na,1,2\nb,47", "t.csv", "line 3: has 2 cells"),
+        ('file,dm\n"a,1\nb,2\n', "t.csv", "line 2: a quotation mark"),
+        ("file,dm (kg)\na,1\n", "t.csv", "is in 'kg'; expected pc/cm3"),
+        ("file,dm\né,1\n".encode("latin-1"), "t.csv", "not UTF-8"),
+        (b"\0\0\0", "t.csv", "binary"),
+        pytest.param("x" * 200_000, "t.csv", "a line has over", id="endless line"),
+        ("junk", "t.fits", "FITS"),
+        ("junk", "t.ecsv", "ECSV"),
+        ("[{", "t.json", "not valid JSON"),
+        pytest.param("[" * 100_000, "t.json", "not valid JSON", id="deep json"),
+        ("[1, 2]", "t.json", "expected a list of rows"),
+        ('[{"file": "a", "dm": [1]}]', "t.json", r"row 1: dm is '\[1\]'"),
+        ('[{"file": "a", "dm": true}]', "t.json", "row 1: dm is 'True'"),
+        ('{"file": "a", "dm": 1}\n{', "t.jsonl", "line 2"),
+    ],
+)
+def test_faults_are_named(read, text, name, message):
+    with pytest.raises(InputError, match=message):
+        read(text, name)
+
+
+def test_rows_keep_their_lines_and_commented_rows_are_counted(read):
+    table = read("file,dm\n\na,1\n#b,2\n# remark\nc,3\n")
+    assert where(table, 1).endswith("table.csv, line 6")
+    assert table.attrs["notes"] == ["rows left out for starting with # or Total: 1, the first on line 4"]
+
+
+def test_letter_case_parts_columns_only_where_it_must(read):
+    columns = [Column("low", ("b_Freq",), "number"), Column("high", ("B_Freq",), "number")]
+    assert read("B_Freq,b_Freq\n800,400\n", columns=columns).iloc[0].to_dict() == {"low": 400, "high": 800}
+
+
+def test_a_column_may_turn_to_text_in_a_later_part(read, monkeypatch):
+    monkeypatch.setattr(delimited, "_ROWS_AT_ONCE", 2)
+    assert read("file;dm;width_ms\na;1,5;1,234\nb;2;3\nc;3;<4,5\n")["width_ms"].tolist() == [1.234, 3, 4.5]
+
+
+TEXT = st.text(st.characters(exclude_categories=["Cs", "Cc"]) | st.sampled_from("=+-@#'\",;\n"), min_size=1)
+
+
+@given(
+    rows=st.lists(st.tuples(TEXT.map(lambda text: f"{text.strip()}x"), st.floats(0, 1e9)), min_size=1, max_size=4),
+    suffix=st.sampled_from(["csv", "tsv", "json", "jsonl"]),
+    as_frame=st.booleans(),
+)
+def test_what_is_written_reads_back(tmp_path_factory, rows, suffix, as_frame):
+    path = tmp_path_factory.mktemp("round") / f"t.{suffix}"
+    records = [{"file": file, "dm": dm} for file, dm in rows]
+    write_table(pd.DataFrame(records) if as_frame else iter(records), path)
+    table = read_table(path, COLUMNS)
+    assert table["file"].tolist() == [file for file, _ in rows]
+    np.testing.assert_allclose(table["dm"], [dm for _, dm in rows], rtol=1e-11, atol=1e-300)
+
+
+@given(st.text("0123456789.,+-e_ nif\u0661", max_size=8), st.sampled_from(".,"))
+def test_a_cell_is_the_number_it_shows_or_is_refused(cell, decimal):
+    try:
+        number = parse_number(cell, decimal)
+    except ValueError:
+        return
+    assert math.isnan(number) or (cell.isascii() and "_" not in cell)
+    if not math.isnan(number) and sum(map(cell.strip().count, "., ")) < 2:
+        assert number == float(cell.replace(",", "."))
+
+
+@pytest.mark.parametrize("as_rows", [list, pd.DataFrame])
+def test_text_stays_text_and_numbers_stay_numbers(capsys, as_rows):
+    write_table(as_rows([{"a": "=1+1", "b": -1.23456, "c": math.nan, "d": "nan"}]), None, digits=3)
+    assert capsys.readouterr().out == "a,b,c,d\n'=1+1,-1.23,,nan\n"
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path):
+    def rows():
+        yield {"a": 1}
+        raise KeyboardInterrupt
+
+    (tmp_path / "out.csv").write_text("a\n0\n")
+    with pytest.raises(KeyboardInterrupt):
+        write_table(rows(), tmp_path / "out.csv")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["a\n0\n"]
+    with pytest.raises(UsageError, match=r"\.csv"):
+        write_table([], tmp_path / "out.xlsx")
