@@ -37,7 +37,7 @@ def resolvable(drawn: Simulation) -> bool:
 
 def true_values(drawn: Simulation, scattering_freq_mhz: float) -> dict[str, float]:
     burst, band_mhz = drawn.burst, np.array(drawn.waterfall.band_mhz)
-    arrival, width, _, index, running = np.array([tuple(vars(part).values()) for part in burst.components]).T
+    arrival, width, _, index, running, *_ = np.array([tuple(vars(part).values()) for part in burst.components]).T
     ends = np.log(band_mhz / burst.ref_freq_mhz)
     low, peak, high = burst.ref_freq_mhz * np.exp(spectrum_landmarks(index, running, *ends))
     return {

@@ -44,7 +44,7 @@ def main(flits_python: Path) -> None:
         waterfall = frbtriage.Waterfall(data, freq_mhz, telescope.dt_s, dm=500.0)
         with tempfile.TemporaryDirectory() as scratch:
             path = Path(scratch) / "burst.npz"
-            rows = [tuple(vars(part).values()) for part in components]
+            rows = [tuple(vars(part).values())[:5] for part in components]
             settings = {"ref_freq_mhz": burst.ref_freq_mhz, "scattering_s": burst.scattering_s, "dt_s": telescope.dt_s}
             np.savez(
                 path, data=data, freq_mhz=freq_mhz, components=rows, repeats=5 if n_channels < 1000 else 1, **settings

@@ -38,7 +38,7 @@ def test_a_scattered_burst_at_a_wrong_dm_is_recovered():
     assert_near(values, "low_freq_mhz", 600 * np.exp(-0.2146))
     assert_near(values, "high_freq_mhz", 600 * np.exp(0.2146))
     assert_near(values, "arrival_s", 0.060 - 0.8 * 4149.4 * (400**-2 - 799.2**-2))
-    assert values["dm_err"] < 0.1 and values["width_ms_err"] < 0.2 and values["drift_mhz_per_ms"] is None
+    assert values["width_ms_err"] < 0.2 and values["drift_mhz_per_ms"] is None
     assert 0.8 < values["reduced_chi2"] < 1.25
 
 

@@ -35,7 +35,7 @@ def test_smearing_is_a_boxcar_in_the_fit_and_in_the_simulator(sigma, tail, sweep
 def test_every_derivative_matches_a_finite_difference(smear):
     prepared = prepare(scene(part(60), dm_error=0.6, snr=80))
     assert prepared.shifts.any()
-    params = np.array([0.7, 1.3, -3.8, smear, 5.0, 1.0, -4.0, 62.0, 1.5, 3.0, -2.0, -9.0, 70.0, 0.6])
+    params = np.array([0.7, 1.3, -3.8, smear, 5.0, 1.0, -4.0, 62.0, 1.5, 4.0, 3.0, -2.0, -9.0, 70.0, 0.6, -2.0])
     pixels = pixels_for(make_bands(prepared), params)
     assert pixels.boxy == (smear > 1)
     for derivative, step in zip(Model(pixels, params).jacobian(), 1e-5 * np.eye(len(params)), strict=True):

@@ -1,10 +1,10 @@
 """The one burst model, which the simulator draws and the fit measures.
 
-A burst is a sum of components. Each is a Gaussian pulse with its own spectrum; all share a scattering tail and a
-residual dispersion. The conventions are those of the CHIME/FRB catalogues.
+A burst is a sum of components. Each is a Gaussian pulse with its own spectrum and slope; all share a scattering tail
+and a residual dispersion. The conventions are those of the CHIME/FRB catalogues.
 """
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 
 import numpy as np
 from scipy.special import erfcx, ndtr
@@ -12,6 +12,8 @@ from scipy.special import erfcx, ndtr
 from frbtriage.core.dispersion import delay_s, smearing_s
 
 LIGHT_SPEED_M_MHZ = 299.792458
+# The slope law of repeaters (Chamma et al.): a component of width t at frequency f drifts at about -0.1 f / t.
+STEEPNESS = 10.0
 _CORE_SIGMAS = 4.5  # beyond this the Gaussian holds under 1e-5 of the fluence
 _TAIL_TIMES = 9.0
 _LEAST_SWEEP = 0.05  # samples; a shorter boxcar is lost in rounding
@@ -26,6 +28,8 @@ class Component:
         width_s: The Gaussian sigma, before scattering and smearing.
         fluence: The sum over samples, averaged over the band.
         spectral_index, spectral_running: The spectrum is exp(index L + running L^2), with L = ln(freq / reference).
+        slope_s_per_mhz: How much later the pulse arrives for each MHz above `centre_mhz`, apart from dispersion.
+            Repeaters' components drift downward, which is negative.
     """
 
     arrival_s: float
@@ -33,6 +37,12 @@ class Component:
     fluence: float = 1.0
     spectral_index: float = 0.0
     spectral_running: float = 0.0
+    slope_s_per_mhz: float = 0.0
+    centre_mhz: float = 0.0
+
+    def sloping(self, centre_mhz: float, steepness: float = STEEPNESS) -> "Component":
+        """The same pulse at `centre_mhz`, drifting downward at `centre_mhz` / (`steepness` widths)."""
+        return replace(self, slope_s_per_mhz=-steepness * self.width_s / centre_mhz, centre_mhz=centre_mhz)
 
 
 @dataclass(frozen=True)
@@ -109,14 +119,16 @@ class Burst:
         ratio = freq_mhz / self.ref_freq_mhz
         delay = delay_s(self.dm_error, freq_mhz, self.ref_freq_mhz) / dt_s - shifts
         tail = self.scattering_s / dt_s * ratio**self.scattering_index
-        # What a wrong DM leaves inside a channel is slight, and taken as the Gaussian of equal variance.
-        blur = smearing_s(self.dm_error, freq_mhz, _channel_width(freq_mhz)) ** 2 / 12
+        channel_mhz = _channel_width(freq_mhz)
+        dispersed_s = np.copysign(smearing_s(self.dm_error, freq_mhz, channel_mhz), self.dm_error)
         sweep = self.smearing_s / dt_s / ratio**3
 
         for part, spectrum in zip(self.components, self.spectra(freq_mhz), strict=True):
             lit = np.flatnonzero(np.abs(spectrum) >= 1e-4 * np.abs(spectrum).max())
             rows = slice(lit[0], lit[-1] + 1)
-            centre, sigma = part.arrival_s / dt_s + delay[rows], np.sqrt(part.width_s**2 + blur[rows]) / dt_s
+            centre = (part.arrival_s + part.slope_s_per_mhz * (freq_mhz[rows] - part.centre_mhz)) / dt_s + delay[rows]
+            # What a wrong DM and a slope leave inside a channel is slight, and taken as the Gaussian of equal variance.
+            sigma = np.sqrt(part.width_s**2 + (dispersed_s[rows] - part.slope_s_per_mhz * channel_mhz) ** 2 / 12) / dt_s
             reach = _CORE_SIGMAS * sigma + sweep[rows] / 2
             start = max(int((centre - reach).min()), 0)
             stop = min(int((centre + reach + _TAIL_TIMES * tail[rows]).max()) + 1, n_samples)

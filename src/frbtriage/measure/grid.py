@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from frbtriage.core.dispersion import delay_s
+from frbtriage.core.dispersion import delay_s, smearing_s
 from frbtriage.prepare import Prepared
 
 _BANDS = 20  # spread over the whole band
@@ -18,7 +18,7 @@ class Bands:
     """Sub-bands at the original sampling, with times in samples.
 
     Attributes:
-        channels: The prepared data that they were binned from.
+        prepared: What they were binned from.
         sums, power: Shaped (band, time): the weighted sum of the channels, and its variance.
         on: The samples that hold the burst, as far as the preparation could tell.
         off: Which samples lie well clear of it.
@@ -29,12 +29,18 @@ class Bands:
         position: For each node of the spectrum, ln(freq / pivot) over the band's span in log frequency.
         averages: Shaped (node, band): takes a spectrum to its weighted mean in each band.
         log_ratio: Each band's ln(freq / pivot).
-        slope, offset: A band's delay is `offset + sweep * slope`, where the sweep is on top of the preparation's.
+        height: Each band's freq / pivot - 1.
+        delay, offset: A band's delay is `offset + sweep * delay`, where the sweep is on top of the preparation's.
         spread: The variance of that delay within the band, as coefficients of 1, sweep and sweep^2.
+        sweep_per_slope: The sweep that tilts each band as much as a unit of slope does.
         smear: The variance of the smearing to be expected at the pivot, where the file tells.
+        breadth: The share of all channels that each band holds.
+        levels: Each band's noise variance at the burst's time scale, over that of white noise. `power` allows for it.
+        own_sweep: The sweep at which the burst has the waterfall's own DM.
+        fix_dm: Whether the fit must keep to that.
     """
 
-    channels: np.ndarray
+    prepared: Prepared
     sums: np.ndarray
     power: np.ndarray
     on: slice
@@ -47,10 +53,16 @@ class Bands:
     position: np.ndarray
     averages: np.ndarray
     log_ratio: np.ndarray
-    slope: np.ndarray
+    height: np.ndarray
+    delay: np.ndarray
     offset: np.ndarray
     spread: np.ndarray
+    sweep_per_slope: np.ndarray
     smear: float | None
+    breadth: np.ndarray
+    levels: np.ndarray
+    own_sweep: float
+    fix_dm: bool
 
     @property
     def n_samples(self) -> int:
@@ -61,14 +73,9 @@ class Bands:
         """The first channel of each band."""
         return self.members.argmax(axis=1)
 
-    @property
-    def breadth(self) -> np.ndarray:
-        """The share of all channels that each band holds."""
-        return self.members.mean(axis=1)
-
     def reweighted(self, levels: np.ndarray) -> "Bands":
         """The same bands, given that each one's variance is `levels` times what was thought."""
-        return replace(self, sums=self.sums / levels[:, None], power=self.power / levels[:, None])
+        return replace(self, sums=self.sums / levels[:, None], power=self.power / levels[:, None], levels=levels)
 
     def masked(self, kept: np.ndarray) -> "Bands":
         return replace(self, sums=self.sums * kept, power=self.power * kept)
@@ -109,7 +116,7 @@ def noise_levels(bands: Bands, sums: np.ndarray) -> np.ndarray:
     return np.where(known & (level > typical * (1 + 2.5 * np.sqrt(2 / count))), level, typical)
 
 
-def make_bands(prepared: Prepared) -> Bands:
+def make_bands(prepared: Prepared, *, fix_dm: bool = False) -> Bands:
     """Bin the channels, keeping account of the whole-sample shifts by which the preparation moved each one."""
     freq_mhz, on, box = prepared.freq_mhz, prepared.on, prepared.box
     members = _members(prepared)
@@ -124,21 +131,21 @@ def make_bands(prepared: Prepared) -> Bands:
     fluence = np.maximum(prepared.data[box.channels, box.start : box.start + box.width].sum(axis=1), 1e-9) ** 2
     pivot_mhz = float(fluence @ freq_mhz[box.channels] / fluence.sum())
     dm_per_sweep = prepared.dt_s / float(delay_s(1, freq_mhz[0], freq_mhz[-1]))
-    slope = delay_s(dm_per_sweep, freq_mhz, pivot_mhz) / prepared.dt_s
+    delay = delay_s(dm_per_sweep, freq_mhz, pivot_mhz) / prepared.dt_s
     removed = prepared.dm_offset / dm_per_sweep
-    offset = removed * slope - prepared.shifts
+    offset = removed * delay - prepared.shifts
     # Each channel keeps the whole sweep across it, since channels were shifted as a whole.
-    inside = (np.gradient(slope) ** 2 / 12) * np.array([removed**2, 2 * removed, 1])[:, None]
+    inside = (np.gradient(delay) ** 2 / 12) * np.array([removed**2, 2 * removed, 1])[:, None]
 
     share = weights.astype(float) ** 2
     share = (share / share.sum(axis=1, keepdims=True)).T
-    mean_slope, mean_offset = slope @ share, offset @ share
-    moments = (np.array([offset**2, 2 * offset * slope, slope**2]) + inside) @ share
+    mean_delay, mean_offset = delay @ share, offset @ share
+    moments = (np.array([offset**2, 2 * offset * delay, delay**2]) + inside) @ share
     steps = -(-_NODES // len(freq_mhz))
     nodes_mhz = (freq_mhz[:, None] + channel_mhz * ((np.arange(steps) + 0.5) / steps - 0.5)).ravel()
     log_span = float(np.log(high_mhz / low_mhz))
     return Bands(
-        channels=prepared.data,
+        prepared=prepared,
         sums=sums,
         power=power,
         on=on,
@@ -151,9 +158,15 @@ def make_bands(prepared: Prepared) -> Bands:
         position=np.log(np.maximum(nodes_mhz, low_mhz) / pivot_mhz) / log_span,
         averages=np.repeat(share / steps, steps, axis=0),
         log_ratio=np.log(freq_mhz / pivot_mhz) @ share,
-        slope=mean_slope,
+        height=freq_mhz @ share / pivot_mhz - 1,
+        delay=mean_delay,
         offset=mean_offset,
-        spread=moments - np.array([mean_offset**2, 2 * mean_offset * mean_slope, mean_slope**2]),
+        spread=moments - np.array([mean_offset**2, 2 * mean_offset * mean_delay, mean_delay**2]),
+        sweep_per_slope=prepared.dt_s / (pivot_mhz * smearing_s(dm_per_sweep, freq_mhz, 1)) @ share,
+        breadth=members.mean(axis=1),
+        levels=np.ones(len(sums)),
+        own_sweep=-removed,
+        fix_dm=fix_dm,
         smear=prepared.smearing_s and (prepared.smearing_s / prepared.dt_s * (freq_mhz[0] / pivot_mhz) ** 3) ** 2 / 12,
     )
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from frbtriage.core.burst import STEEPNESS
 from frbtriage.measure import model
 from frbtriage.measure.grid import Bands
-from frbtriage.measure.model import ARRIVAL, CURVATURE, FLUENCE, TAIL, TILT, VARIANCE
-from frbtriage.measure.solve import Fit, sample_by_sample
-from frbtriage.prepare import Prepared
+from frbtriage.measure.model import ARRIVAL, CURVATURE, FLUENCE, SLOPE, TAIL, TILT, VARIANCE
+from frbtriage.measure.solve import Fit
 from frbtriage.prepare.find import brightest_box, sub_band_series
 
 _TRIAL_SNR = 3.3
@@ -28,11 +28,11 @@ def _guess(bands: Bands, lit: slice, start: int, width: int, residual: np.ndarra
     mean = max(fluence[lit] @ noise[lit] / max(noise[lit] @ noise[lit], 1e-9), 1e-3)
     sigma = max(0.3 * width - 0.3 * tail, 0.15 * width)
     arrival = start + width / 2 - min(0.6 * tail, width / 3)
-    return np.array([1.3 * mean * len(weight) / len(noise), -2 * curvature * centre, curvature, arrival, sigma**2])
+    return np.array([1.3 * mean * len(weight) / len(noise), -2 * curvature * centre, curvature, arrival, sigma**2, 0])
 
 
-def first_guess(bands: Bands, prepared: Prepared) -> np.ndarray:
-    box = prepared.box
+def first_guess(bands: Bands) -> np.ndarray:
+    box = bands.prepared.box
     low = max(int(np.searchsorted(bands.edges, box.channels.start, "right")) - 1, 0)
     lit = slice(low, max(int(np.searchsorted(bands.edges, box.channels.stop)), low + 1))
     data = bands.sums / np.sqrt(np.maximum(bands.power, 1e-30))
@@ -41,12 +41,12 @@ def first_guess(bands: Bands, prepared: Prepared) -> np.ndarray:
     own[ARRIVAL] -= bands.offset[lit].mean()
     smear = min(bands.smear or 0, box.width**2 / 12)
     own[VARIANCE] = max(own[VARIANCE] - smear, 0.3 * own[VARIANCE])
-    return model.joined(np.array([0, tail, -4, smear]), own)
+    return model.joined(np.array([bands.own_sweep * bands.fix_dm, tail, -4, smear]), own)
 
 
 def with_residual_peaks(fit: Fit) -> Iterator[np.ndarray]:
     """The parameters with a component added on the brightest things left over: anywhere, then within the burst."""
-    bands, residual = fit.pixels.bands, sample_by_sample(fit).residual.astype(np.float32)
+    bands, residual = fit.pixels.bands, fit.by_sample.residual.astype(np.float32)
     # The brightest of a band's samples may be interference; a burst is the sum of many bands.
     series = sub_band_series(np.clip(residual, -5 - 0.02 * fit.snr, 5 + 0.02 * fit.snr), np.ones(len(residual)))
     margin = 4 + bands.noise_length
@@ -58,26 +58,26 @@ def with_residual_peaks(fit: Fit) -> Iterator[np.ndarray]:
                 break
             start, tail = stretch.start + box.start, fit.params[TAIL]
             own = _guess(bands, box.channels, start, box.width, residual, tail)
-            own[ARRIVAL] -= (bands.offset + fit.params[model.SWEEP] * bands.slope)[box.channels].mean()
+            own[ARRIVAL] -= (bands.offset + fit.params[model.SWEEP] * bands.delay)[box.channels].mean()
             params = np.append(fit.params, own)
             params[TAIL] = max(0.7 * tail, 0.2 * np.sqrt(model.parts(params)[:, VARIANCE].min()))
             yield params
             series[:, max(start - 1, 0) : start + box.width + 1] = 0
 
 
-def with_split(fit: Fit) -> Iterator[np.ndarray]:
+def with_split(fit: Fit, *, always: bool = False) -> Iterator[np.ndarray]:
     """The parameters with the worst-fitted component cut in two, if its profile shows more than noise."""
     residual, profiles = fit.residual, fit.model.images.sum(axis=1)
-    lit = np.sqrt(fit.component_power / fit.component_power.sum(axis=1, keepdims=True))
+    lit = fit.spectra
     where = profiles > 0.05 * profiles.max(axis=1, keepdims=True)
     # Blended components show in the profile, or in how it differs between the top and the bottom of their band.
     side = np.where(np.cumsum(lit**2, axis=1) > 0.5, lit, -lit)
     power = (((lit @ residual) ** 2 + (side @ residual) ** 2 - 2) * where).sum(axis=1)
     excess = (power + 5) / np.sqrt(4 * where.sum(axis=1) + 1)
-    worst = int(excess.argmax())
-    if not excess[worst] > 1.2:
+    worst = int(np.nan_to_num(excess).argmax())
+    if not (always or excess[worst] > 1.2):
         return
-    tail, sweep = fit.params[TAIL], fit.params[model.SWEEP]
+    tail, sweep = fit.params[TAIL], fit.params[model.SWEEP] * (not fit.pixels.bands.fix_dm)
     bands, weight = fit.pixels.bands, lit[worst] ** 2
     sigma = np.sqrt(model.parts(fit.params)[worst, VARIANCE] + 0.1)
 
@@ -92,12 +92,16 @@ def with_split(fit: Fit) -> Iterator[np.ndarray]:
     yield split(0.2 * tail - 0.8 * sigma, 0.2 * tail + 0.8 * sigma, 0.5, 0.55 * sigma, 0.7 * tail + 0.1 * sigma)
     if tail > 0.7 * sigma:  # a second component may pass for a tail
         yield split(0.3 * tail, 1.7 * tail + sigma, 0.35, sigma + 0.1 * tail, 0.25 * tail)
-    slope, position = bands.slope - weight @ bands.slope, bands.log_ratio / bands.log_span
-    centre, tilted = weight @ position, sweep * np.sqrt(weight @ slope**2)
+    delay, position = bands.delay - weight @ bands.delay, bands.log_ratio / bands.log_span
+    centre = weight @ position
+    spread = np.sqrt(weight @ (position - centre) ** 2) + 1e-3
+    tilted = sweep * np.sqrt(weight @ delay**2) + model.parts(fit.params)[worst, SLOPE] * spread * bands.log_span
     if tilted > 0.5 * sigma and len(profiles) == 1:  # and a drifting pair for a wrong DM
-        middle, spread = sweep * (weight @ bands.slope), np.sqrt(weight @ (position - centre) ** 2) + 1e-3
+        middle = sweep * (weight @ bands.delay)
         params = split(middle - tilted, middle + tilted, 0.5, 0.8 * sigma, 0.5 * tail + 0.1 * sigma)
-        params[model.SWEEP], own = 0, model.parts(params)
+        params[model.SWEEP] -= sweep
+        own = model.parts(params)
+        own[:, SLOPE] = STEEPNESS * 0.8 * sigma
         own[:, CURVATURE] = -0.5 / spread**2
         own[:, TILT] = (centre + np.array([0.8, -0.8]) * spread) / spread**2
         yield params

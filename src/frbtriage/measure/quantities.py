@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from frbtriage.core.burst import Burst, Component
-from frbtriage.core.dispersion import delay_s
+from frbtriage.core.dispersion import delay_s, smearing_s
 from frbtriage.measure import model
-from frbtriage.measure.model import ARRIVAL, CURVATURE, FLUENCE, SMEAR, SWEEP, TAIL, TAIL_INDEX, TILT, VARIANCE
+from frbtriage.measure.model import ARRIVAL, CURVATURE, FLUENCE, SLOPE, SMEAR, SWEEP, TAIL, TAIL_INDEX, TILT, VARIANCE
 from frbtriage.measure.solve import Fit
 from frbtriage.measure.uncertainty import Estimate
 from frbtriage.prepare import Prepared
@@ -83,6 +83,11 @@ def _width_limit(width_ms: np.ndarray, dt_ms: float, blur_ms: float) -> float | 
     return None if resolved else float(max(ordered[round(0.977 * len(ordered))], 0.2 * dt_ms))
 
 
+def _typical(width_ms: np.ndarray, share: np.ndarray, dt_ms: float) -> np.ndarray:
+    """The geometric mean by `share` of the power. Half a sample keeps unresolved components from ruling it."""
+    return np.exp(share @ np.log(width_ms + dt_ms / 2)) - dt_ms / 2
+
+
 def quantities(estimate: Estimate, prepared: Prepared) -> tuple[dict[str, Any], tuple[dict[str, Any], ...]]:
     """The values of the whole burst, and of each component in order of arrival."""
     bands, draws, dt_ms = estimate.fit.pixels.bands, _draws(estimate), 1e3 * prepared.dt_s
@@ -102,6 +107,9 @@ def quantities(estimate: Estimate, prepared: Prepared) -> tuple[dict[str, Any], 
     index = own[TILT] / bands.log_span + 2 * running * np.log(band_mhz[0] / bands.pivot_mhz)
     blur_ms = float(np.sqrt(draws[0, SMEAR] + draws[0, TAIL] ** 2)) * dt_ms
     snr = np.sqrt(estimate.fit.component_power.sum(axis=1))[order]
+    share = snr**2 / (snr @ snr)
+    centre_mhz = bands.pivot_mhz * (1 + estimate.fit.spectra[order] ** 2 @ bands.height)
+    slope_ms = -own[SLOPE] * dt_ms / bands.pivot_mhz - 1e3 * smearing_s(1, centre_mhz, 1)[:, None] * dm_offset
 
     components = tuple(
         _limited(
@@ -112,6 +120,7 @@ def quantities(estimate: Estimate, prepared: Prepared) -> tuple[dict[str, Any], 
                 peak_freq_mhz=peak[part],
                 low_freq_mhz=low[part],
                 high_freq_mhz=high[part],
+                slope_ms_per_mhz=slope_ms[part],
                 spectral_index=index[part],
                 spectral_running=running[part],
             ),
@@ -126,7 +135,8 @@ def quantities(estimate: Estimate, prepared: Prepared) -> tuple[dict[str, Any], 
     tail_unit_ms = (quoted_mhz / bands.pivot_mhz) ** draws[0, TAIL_INDEX] * dt_ms
     whole = {
         "dm_offset": dm_offset,
-        "width_ms": width_ms.mean(axis=0),
+        "width_ms": _typical(width_ms, share, dt_ms),
+        "slope_ms_per_mhz": share @ slope_ms,
         "scattering_ms": draws[:, TAIL] * tail_unit_ms,
         "peak_freq_mhz": peak.mean(axis=0),
         "low_freq_mhz": low.min(axis=0),
@@ -139,7 +149,8 @@ def quantities(estimate: Estimate, prepared: Prepared) -> tuple[dict[str, Any], 
     values: dict[str, Any] = {"drift_mhz_per_ms": None, "drift_mhz_per_ms_err": None} | _with_errors(**whole)
     values.update(n_components=len(order), scattering_freq_mhz=quoted_mhz, dm_err=values.pop("dm_offset_err"))
     unresolved = all(part["width_is_limit"] for part in components)
-    _limited(values, "width", np.mean([part["width_ms"] for part in components]) if unresolved else None)
+    limits = np.array([part["width_ms"] for part in components])
+    _limited(values, "width", float(_typical(limits, share, dt_ms)) if unresolved else None)
     _limited(values, "scattering", None if estimate.tail_limit is None else estimate.tail_limit * tail_unit_ms)
     return values, components
 
@@ -151,14 +162,16 @@ def fitted_burst(fit: Fit, prepared: Prepared) -> Burst:
     ratio = ref_mhz / bands.pivot_mhz
     dm_error = float(prepared.dm_offset + params[SWEEP] * bands.dm_per_sweep)
     own = model.parts(params)
-    running = own[:, CURVATURE] / bands.log_span**2
+    running, spectra = own[:, CURVATURE] / bands.log_span**2, model.node_spectra(bands, params)
     rows = np.column_stack(
         [
             own[:, ARRIVAL] * dt_s + delay_s(dm_error, ref_mhz, bands.pivot_mhz),
             np.sqrt(own[:, VARIANCE]) * dt_s,
-            own[:, FLUENCE] * model.node_spectra(bands, params).mean(axis=1),
+            own[:, FLUENCE] * spectra.mean(axis=1),
             own[:, TILT] / bands.log_span + 2 * running * np.log(ratio),
             running,
+            -own[:, SLOPE] * dt_s / bands.pivot_mhz,
+            bands.pivot_mhz * (1 + model.mean_height(bands, spectra @ bands.averages)),
         ]
     )
     return Burst(

@@ -1,54 +1,99 @@
 """Finding the components, with no starting values from the user."""
 
+from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
 
 from frbtriage.measure import model
 from frbtriage.measure.grid import Bands, noise_levels
+from frbtriage.measure.grouping import Pairs, merged
 from frbtriage.measure.guesses import first_guess, with_residual_peaks, with_split
-from frbtriage.measure.model import ARRIVAL
-from frbtriage.measure.pruning import gain, is_interference, needed_gain, pruned
-from frbtriage.measure.solve import Fit, minimise, pixels_for, sample_by_sample, settle
-from frbtriage.prepare import Prepared
+from frbtriage.measure.pruning import gain, needed_gain, pruned, without, without_interference
+from frbtriage.measure.solve import Fit, minimise, pixels_for, settle
 
 MAX_COMPONENTS = 12
 
 
-def _grown(fit: Fit) -> Fit | None:
-    """The fit with one more component, if the data call for one."""
-    bands = fit.pixels.bands
+@dataclass(frozen=True, eq=False)
+class Found:
+    """The fit with one Gaussian a component, and what the search left out of it.
+
+    Attributes:
+        n_merged: How many more Gaussians the components' shapes called for.
+        n_interference: How many were interference or baseline.
+        next_gain: What the best Gaussian that was turned down would have explained, over what it needed to.
+        separation: `Pairs.margin` of the closest two components or, of one, that between its brightest Gaussians.
+    """
+
+    fit: Fit
+    n_merged: int
+    n_interference: int
+    next_gain: float
+    separation: float
+
+
+def _grown(fit: Fit) -> tuple[Fit | None, float]:
+    """The fit with one more Gaussian if the data call for one, and how near the best trial came to that."""
+    bands, nearest = fit.pixels.bands, 0.0
     for params in chain(with_residual_peaks(fit), with_split(fit)):
-        pixels, needed = pixels_for(bands, params), needed_gain(fit, model.parts(params)[-1, ARRIVAL])
+        pixels, needed = pixels_for(bands, params), needed_gain(fit, params)
         before = Fit(pixels, fit.params)
-        start = Fit(pixels, params)
-        trial = minimise(start, tolerance=0.05 * needed, goal=before.cost - 0.7 * needed)
-        if trial.chi2 > before.chi2 - 0.6 * needed:
-            continue
-        trial = settle(bands, trial.params)
-        if gain(trial, fit.params) > needed_gain(fit, model.parts(trial.params)[-1, ARRIVAL]):
-            return trial
-    return None
+        trial = minimise(Fit(pixels, params), tolerance=0.05 * needed, goal=before.cost - 0.7 * needed)
+        share = (before.chi2 - trial.chi2) / needed
+        if share > 0.6:
+            trial = settle(bands, trial.params)
+            share = gain(trial, fit.params) / needed_gain(fit, trial.params)
+            if share > 1:
+                return trial, share
+        nearest = max(nearest, share)
+    return None, nearest
 
 
-def _grown_fully(fit: Fit) -> Fit:
-    while len(model.parts(fit.params)) < MAX_COMPONENTS and (grown := _grown(fit)) is not None:
+def _grown_fully(fit: Fit) -> tuple[Fit, float]:
+    while len(model.parts(fit.params)) < MAX_COMPONENTS:
+        grown, nearest = _grown(fit)
+        if grown is None:
+            return fit, nearest
         fit = grown
+    return fit, 1.0
+
+
+def _with_count(fit: Fit, count: int) -> Fit:
+    """The best fit of exactly `count` Gaussians that is reached from `fit` by adding or removing one at a time."""
+    bands = fit.pixels.bands
+    while (size := len(model.parts(fit.params))) != count:
+        if size < count:
+            starts = list(chain(with_residual_peaks(fit), with_split(fit, always=True)))
+        else:
+            pair = Pairs(fit).closest()[0]
+            groups = [list(pair), *([part] for part in range(size) if part not in pair)]
+            starts = [merged(fit, groups), without(fit.params, int(fit.component_power.sum(axis=1).argmin()))]
+        fit = max((settle(bands, start) for start in starts), key=lambda trial, now=fit: gain(trial, now.params))
     return fit
 
 
-def find_components(bands: Bands, prepared: Prepared, *, saturated: bool) -> tuple[Fit, int]:
-    """The fit with every component that can be told apart, and how many more were blended with those.
+def find_components(bands: Bands, count: int | None = None) -> Found:
+    """Fit every component that can be told apart, or `count` of them.
 
-    Components are added while they explain enough. Those that only mend the shape of another are then merged into it.
+    Gaussians are added while they explain enough. Those that only mend the shape of another are then merged into it.
     """
     levels = noise_levels(bands, bands.sums)
-    fit = _grown_fully(settle(bands.reweighted(levels), first_guess(bands, prepared)))
+    rich, next_gain = _grown_fully(settle(bands.reweighted(levels), first_guess(bands)))
     # A tail or a faint component passes for noise until it is fitted.
-    refined = noise_levels(bands, sample_by_sample(fit).residual * np.sqrt(bands.power * levels[:, None]))
-    if np.average(np.abs(np.log(refined / levels)), weights=fit.component_power.sum(axis=0)) > 0.1:
-        fit = _grown_fully(settle(bands.reweighted(refined), fit.params))
-    n_found = np.count_nonzero(~is_interference(fit))
-    while (poorer := pruned(fit, saturated)) is not None:
+    refined = noise_levels(bands, rich.by_sample.residual * np.sqrt(bands.power * levels[:, None]))
+    if np.average(np.abs(np.log(refined / levels)), weights=rich.component_power.sum(axis=0)) > 0.1:
+        rich, next_gain = _grown_fully(settle(bands.reweighted(refined), rich.params))
+    n_grown = len(model.parts(rich.params))
+    fit = rich = without_interference(rich)
+    while (poorer := pruned(fit)) is not None:
         fit = poorer
-    return fit, max(int(n_found) - len(model.parts(fit.params)), 0)
+
+    n_rich, n_kept, separation = len(model.parts(rich.params)), len(model.parts(fit.params)), 0.0
+    if n_kept > 1:
+        separation = Pairs(fit).closest()[1]
+    elif n_rich > 1:
+        separation = min(Pairs(rich).margin(*rich.component_power.sum(axis=1).argsort()[-2:]), 1)
+    if count is not None:
+        fit = _with_count(fit if count <= n_kept else rich, count)
+    return Found(fit, max(n_rich - len(model.parts(fit.params)), 0), n_grown - n_rich, next_gain, separation)

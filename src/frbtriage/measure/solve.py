@@ -11,51 +11,57 @@ import numpy as np
 from frbtriage.core.burst import is_boxy
 from frbtriage.measure import model
 from frbtriage.measure.grid import Bands, Pixels, edges_around
-from frbtriage.measure.model import ARRIVAL, CURVATURE, FLUENCE, N_SHARED, SMEAR, SWEEP, TAIL, TAIL_INDEX, VARIANCE
+from frbtriage.measure.model import ARRIVAL, CURVATURE, FLUENCE, SMEAR, SWEEP, TAIL, TAIL_INDEX, VARIANCE
+from frbtriage.measure.prior import Prior
 
 MIN_VARIANCE = 0.08**2
 _MAX_CURVATURE = 6.0
-
-
-def _prior(params: np.ndarray, bands: Bands) -> tuple[np.ndarray, np.ndarray]:
-    """Residuals and their derivatives. They hold what the data leave free, and give way where the data insist."""
-    centre, scale = np.zeros(len(params)), np.full(len(params), np.inf)
-    # Receivers are built to smear by about a sample in mid-band, which is far more at the bottom of a wide one.
-    smear = 0.04 * min(max(np.exp(3 * bands.log_span * (bands.position[0] + bands.position[-1])), 0.5), 6)
-    centre[TAIL_INDEX], centre[SMEAR] = -4, 0.25 * smear
-    if bands.smear is not None:  # unless the data were dedispersed coherently
-        centre[SMEAR], smear = bands.smear, 0.15 * bands.smear + 0.02
-    scale[:N_SHARED] = 30 + bands.on.stop - bands.on.start, np.inf, 0.25, smear
-    model.parts(scale)[:, model.TILT], model.parts(scale)[:, CURVATURE] = 300, 1000
-    departure = (params - centre) / scale
-    return np.arcsinh(departure), 1 / (scale * np.sqrt(1 + departure**2))
+_MAX_STEPS = 30
 
 
 class Fit:
     """A model set against the data.
 
     Attributes:
-        leeway: The variance of each band's brightness about the model, in units of the noise.
+        scint_variance: The variance of each band's brightness about the model, in units of the noise.
         expected, found, taken: Each band's S/N by the smooth model, by the data, and as the fit takes it.
         shape_chi2: The misfit that is left when every band is given the brightness found in it.
-        cost: What is minimised.
     """
 
-    def __init__(self, pixels: Pixels, params: np.ndarray, leeway: np.ndarray | None = None) -> None:
+    def __init__(
+        self, pixels: Pixels, params: np.ndarray, scint_variance: np.ndarray | None = None, prior: Prior | None = None
+    ) -> None:
         self.pixels, self.params, self.model = pixels, params, model.Model(pixels, params)
         image = pixels.without_baseline(self.model.images.sum(axis=0))
         self.expected = np.sqrt(np.vecdot(image, image)) + 1e-12
         self.direction = image / self.expected[:, None]
         self.found = np.vecdot(pixels.data, self.direction)
-        self.leeway = self.ample_leeway() if leeway is None else leeway
-        excess = (self.found - self.expected) / (1 + self.leeway)
+        self.scint_variance = self.full_scintillation() if scint_variance is None else scint_variance
+        excess = (self.found - self.expected) / (1 + self.scint_variance)
         self.taken = self.found - excess
         self.shape_chi2 = float(np.vdot(pixels.data, pixels.data) - self.found @ self.found)
-        self._prior = _prior(params, pixels.bands)
         self.chi2 = self.shape_chi2 + float(excess @ (self.found - self.expected))
-        self.cost = self.chi2 + float(self._prior[0] @ self._prior[0])
+        self._prior = prior
 
-    def ample_leeway(self) -> np.ndarray:
+    @cached_property
+    def prior(self) -> Prior:
+        return self._prior or Prior(self.pixels.bands, self.params, self.model.spectra)
+
+    @cached_property
+    def cost(self) -> float:
+        """What is minimised."""
+        return self.chi2 + self.prior.cost(self.params)
+
+    def moved(self, params: np.ndarray) -> "Fit":
+        return Fit(self.pixels, params, self.scint_variance, self.prior)
+
+    @cached_property
+    def by_sample(self) -> "Fit":
+        """The same model on pixels of one sample."""
+        bands = self.pixels.bands
+        return Fit(Pixels(bands, np.arange(bands.n_samples + 1), self.pixels.boxy), self.params, self.scint_variance)
+
+    def full_scintillation(self) -> np.ndarray:
         """Enough for full scintillation, so that no spectrum, however ragged, calls for another component."""
         return 0.5 * np.maximum(self.expected**2, np.maximum(self.found, 0) ** 2 - 6)
 
@@ -73,6 +79,11 @@ class Fit:
         return np.vecdot(self.model.images, self.model.images) * np.clip(self.taken / self.expected, 1e-3, 1e3) ** 2
 
     @cached_property
+    def spectra(self) -> np.ndarray:
+        """Each component's S/N in each band, as a unit vector."""
+        return np.sqrt(self.component_power / self.component_power.sum(axis=1, keepdims=True))
+
+    @cached_property
     def derivatives(self) -> tuple[np.ndarray, np.ndarray]:
         """How the parameters change the pulse's shape in every pixel, and each band's brightness."""
         jacobian = self.pixels.without_baseline(self.model.jacobian())
@@ -84,22 +95,16 @@ class Fit:
     @cached_property
     def normal_equations(self) -> tuple[np.ndarray, np.ndarray]:
         shape, brightness = self.derivatives
-        pull, stiffness = self._prior
-        weighted = brightness / (1 + self.leeway)
-        matrix = shape @ shape.T + weighted @ brightness.T + np.diag(stiffness**2)
-        return matrix, shape @ self.pixels.data.ravel() + weighted @ (self.found - self.expected) - pull * stiffness
-
-
-def sample_by_sample(fit: Fit) -> Fit:
-    """The same model on pixels of one sample."""
-    bands = fit.pixels.bands
-    return Fit(Pixels(bands, np.arange(bands.n_samples + 1), fit.pixels.boxy), fit.params, fit.leeway)
+        stiffness, pull = self.prior.normal_equations(self.params)
+        weighted = brightness / (1 + self.scint_variance)
+        matrix = shape @ shape.T + weighted @ brightness.T + stiffness
+        return matrix, shape @ self.pixels.data.ravel() + weighted @ (self.found - self.expected) + pull
 
 
 def pixels_for(bands: Bands, params: np.ndarray) -> Pixels:
     """The coarsest pixels that resolve every component where it is bright."""
-    centre, sigma, tail, smear = model.timing(bands, params)
     spectra = model.node_spectra(bands, params) @ bands.averages
+    centre, sigma, tail, smear, *_ = model.timing(bands, params, spectra)
     lit, reach = spectra > 0.1 * spectra.max(axis=1, keepdims=True), np.sqrt(sigma**2 + 2 * smear)
     edges = edges_around(
         bands.n_samples,
@@ -124,6 +129,8 @@ def _step_limits(params: np.ndarray, bands: Bands, scattered: bool) -> tuple[np.
     own_high[:, CURVATURE] = np.minimum(0.3 * own[:, CURVATURE] + 5, _MAX_CURVATURE)
     low[TAIL], high[TAIL] = 0.3 * params[TAIL], min(2 * params[TAIL] + 0.3 * reach.min(), 2 * n_samples) * scattered
     low[TAIL_INDEX], high[TAIL_INDEX], low[SMEAR] = -6, -1, 0
+    if bands.fix_dm:
+        low[SWEEP] = high[SWEEP] = bands.own_sweep
     return low, high
 
 
@@ -141,10 +148,9 @@ def _bounded_step(matrix: np.ndarray, gradient: np.ndarray, low: np.ndarray, hig
     return np.minimum(np.maximum(step, low), high)
 
 
-def minimise(fit: Fit, *, tolerance: float, scattered: bool = True, goal: float = np.inf, max_steps: int = 30) -> Fit:
+def minimise(fit: Fit, *, tolerance: float, scattered: bool = True, goal: float = np.inf, damping: float = 1e-3) -> Fit:
     """Levenberg-Marquardt. It gives up early when the cost is clearly not going to fall below `goal`."""
-    damping = 1e-3
-    for count in range(max_steps):
+    for count in range(_MAX_STEPS):
         matrix, gradient = fit.normal_equations
         low, high = _step_limits(fit.params, fit.pixels.bands, scattered)
         damped = matrix + np.diag(damping * matrix.diagonal() + 1e-12)
@@ -154,7 +160,7 @@ def minimise(fit: Fit, *, tolerance: float, scattered: bool = True, goal: float 
             break
         if count >= 3 and promised > 0 and fit.cost - 8 * promised > goal:
             break
-        trial = Fit(fit.pixels, fit.params + step, fit.leeway) if promised > 0 else fit
+        trial = fit.moved(fit.params + step) if promised > 0 else fit
         gained = fit.cost - trial.cost
         if gained > 0:
             fit, damping = trial, damping * (0.1 if gained > 0.5 * promised else 2)
@@ -166,7 +172,7 @@ def minimise(fit: Fit, *, tolerance: float, scattered: bool = True, goal: float 
 
 
 def settle(bands: Bands, params: np.ndarray, *, tolerance: float = 1.0) -> Fit:
-    """Minimise with ample leeway, on new pixels if the pulses have outgrown or left the old ones."""
+    """Minimise allowing for full scintillation, on new pixels if the pulses have outgrown or left the old ones."""
     fit = Fit(pixels_for(bands, params), params)
     for _ in range(3):
         start, fit = fit, minimise(fit, tolerance=tolerance * (1 + 1e-4 * fit.snr**2))

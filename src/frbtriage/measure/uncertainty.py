@@ -6,7 +6,8 @@ import numpy as np
 
 from frbtriage.core.noise import beyond_chance
 from frbtriage.measure import model
-from frbtriage.measure.model import ARRIVAL, SMEAR, TAIL, VARIANCE
+from frbtriage.measure.model import ARRIVAL, CURVATURE, SMEAR, SWEEP, TAIL, VARIANCE
+from frbtriage.measure.prior import Prior, clearly_curved
 from frbtriage.measure.solve import Fit, minimise
 
 _SCATTERING_CHI2 = 7.0  # what a scattering tail must explain to count as measured
@@ -16,6 +17,7 @@ _GAIN_SCATTER = 0.05**2  # each channel is scaled by its noise, which is itself 
 _SNRS, _WIDTH_ALLOWANCES = (20, 100), (1.2, 0.82)
 _TAIL_ALLOWANCE = 1.1
 _BLEND_ERROR = 0.55  # of the variance, where each component stands for two Gaussians; no shape adds more
+_POLISH_DAMPING = 1e-6  # more would stop the fit short where the DM trades against the slopes
 _SHARPEST = 0.25**2  # a pulse narrower than this hides inside a sample, where derivatives say nothing
 
 
@@ -43,18 +45,25 @@ def _modulation(fit: Fit) -> float:
     return float(np.clip((weight @ excess) / (weight @ power) * n_bands / max(n_bands - 3, 0.4 * n_bands), 0, 3))
 
 
-def _covariance(fit: Fit, modulation: float) -> np.ndarray:
+def _covariance(fit: Fit, modulation: float, inflation: float) -> np.ndarray:
     """The sandwich estimate, which holds although the fit does not weigh the bands by their true scatter."""
     params = fit.params.copy()
     variance = model.parts(params)[:, VARIANCE]
     if variance.min() + params[SMEAR] < _SHARPEST:
         np.maximum(variance, _SHARPEST - params[SMEAR], out=variance)
-        fit = Fit(fit.pixels, params, fit.leeway)
-    matrix, brightness = fit.normal_equations[0], fit.derivatives[1] / (1 + fit.leeway)
+        fit = fit.moved(params)
+    matrix, brightness = fit.normal_equations[0], fit.derivatives[1] / (1 + fit.scint_variance)
     scatter = (modulation + _GAIN_SCATTER) * fit.expected**2
     departure = (fit.found - fit.expected) / np.sqrt(1 + scatter)
     alike = float(np.clip(departure[1:] @ departure[:-1] / (departure @ departure + 1e-9) + 0.1, 0, 0.7))
-    filling = matrix + (brightness * (scatter * (1 + alike) / (1 - alike) - fit.leeway)) @ brightness.T
+    # Misfit counts as noise. It adds nothing to the scatter of the bands' brightness, which is measured.
+    scatter = scatter * (1 + alike) / (1 - alike) - inflation * fit.scint_variance
+    filling = inflation * matrix + (brightness * scatter) @ brightness.T
+    slopes = fit.prior.slopes
+    filling[slopes, slopes] += (fit.prior.weight - inflation) * fit.prior.slope_precision
+    if fit.pixels.bands.fix_dm:
+        matrix = matrix.copy()
+        matrix[SWEEP, SWEEP] *= 1e12
     inverse = _inverse(matrix)
     allowance = np.ones(len(params))
     allowance[TAIL] = _TAIL_ALLOWANCE
@@ -97,7 +106,7 @@ def _unscattered(fit: Fit) -> Fit:
     own[:, ARRIVAL] += 0.8 * params[TAIL]
     own[:, VARIANCE] += 0.5 * params[TAIL] ** 2
     params[TAIL] = 0
-    return Fit(fit.pixels, params, fit.leeway)
+    return fit.moved(params)
 
 
 def estimate(fit: Fit, misfit: float, n_merged: int) -> Estimate:
@@ -108,18 +117,24 @@ def estimate(fit: Fit, misfit: float, n_merged: int) -> Estimate:
     modulation = _modulation(fit)
     # Lit bands weigh nearly alike, as in the catalogues' fits. By their true scatter, the wings would set the spectrum.
     power = np.maximum(fit.expected**2, np.maximum(fit.found, 0) ** 2 - 6)
-    leeway = modulation * np.minimum(4 * power, 0.5 * np.max(fit.expected) ** 2)
+    scint_variance = modulation * np.minimum(4 * power, 0.5 * np.max(fit.expected) ** 2)
     params = fit.params.copy()
     params[TAIL] = max(params[TAIL], 0.15 * np.sqrt(model.parts(params)[:, VARIANCE].min()))
-    fit = minimise(Fit(fit.pixels, params, leeway), tolerance=0.05)
-    modulation = _modulation(fit)
     inflation = 1 + misfit / 8
-    covariance = _covariance(fit, modulation) * inflation
+    bands, curved = fit.pixels.bands, np.zeros(1)
+    if fit.prior.limited.min() < 1 and model.parts(params)[:, CURVATURE].min() < -20 * bands.log_span**2:
+        curved = clearly_curved(bands, params, _covariance(fit, modulation, inflation))
+    prior = Prior(bands, params, fit.model.spectra, curved, inflation)
+    fit = minimise(Fit(fit.pixels, params, scint_variance, prior), tolerance=0.05, damping=_POLISH_DAMPING)
+    modulation = _modulation(fit)
+    covariance = _covariance(fit, modulation, inflation)
     tail, tail_error = fit.params[TAIL], np.sqrt(covariance[TAIL, TAIL])
     final = Estimate(fit, fit.params, covariance, modulation, None)
     if tail < 12 * tail_error:
         needed = _SCATTERING_CHI2 * inflation
-        plain = minimise(_unscattered(fit), tolerance=0.05, scattered=False, goal=fit.cost + needed)
+        plain = minimise(
+            _unscattered(fit), tolerance=0.05, scattered=False, goal=fit.cost + needed, damping=_POLISH_DAMPING
+        )
         if plain.cost - fit.cost < needed:
             final = _with_tail_limit(plain, fit, covariance, modulation, fit.snr / inflation**0.5)
     return replace(final, covariance=_allowing_for_shape(final.covariance, final.fit, inflation, n_merged))

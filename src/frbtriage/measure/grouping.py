@@ -1,0 +1,143 @@
+"""Which Gaussians are components, and which only mend the shape of another.
+
+A plain pulse of any shape (skewed, Lorentzian, flat-topped, scattered) has one spectrum, and a profile that bends
+downward in one stretch only. A second component must show a bend of its own, or a spectrum of its own.
+"""
+
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from frbtriage.measure import model
+from frbtriage.measure.model import ARRIVAL, FLUENCE, SLOPE, SMEAR, SWEEP, TAIL, VARIANCE
+from frbtriage.measure.solve import Fit
+
+_RIPPLE = 0.015  # of a profile's height: what self-noise and quantisation leave in a bright pulse
+# The sigmas by which a profile must bend, against the gap over the summed widths. A flat top is fitted by Gaussians at
+# a gap near 1.1, and needs the strictest test.
+_GAPS, _BEND_SIGMAS = (1.2, 2.2), (3.0, 2.4)
+_APART = 0.66  # the least gap between two components that differ in spectrum
+# The cosine below which two spectra differ. Broad ones must differ much, as scattering tilts them through a pulse;
+# for band-limited ones a shift of 0.6 sigma is enough.
+_UNLIKE_BROAD, _UNLIKE_LIMITED = 0.6, 0.92
+_UNLIKE_CHI2 = 30.0
+_LEAST_SHARE = 0.08  # of its neighbour's power, for a component that no dip sets apart
+
+
+def likeness(fit: Fit) -> np.ndarray:
+    """The cosine between each two components' spectra."""
+    return fit.spectra @ fit.spectra.T
+
+
+def merged(fit: Fit, groups: list[list[int]]) -> np.ndarray:
+    """The parameters with one Gaussian for each group."""
+    own, power, rows = model.parts(fit.params), fit.component_power.sum(axis=1), []
+    for group in groups:
+        members, weight = own[group], power[group] / power[group].sum()
+        one = weight @ members
+        one[FLUENCE] = members[:, FLUENCE].sum()
+        one[VARIANCE] = np.exp(weight @ np.log(members[:, VARIANCE] + (members[:, ARRIVAL] - one[ARRIVAL]) ** 2))
+        rows.append(one)
+    return model.joined(fit.params, np.array(rows))
+
+
+class Pairs:
+    """How the Gaussians of a fit stand to one another.
+
+    Attributes:
+        gap: The time between each two, over the sum of their sigmas.
+    """
+
+    def __init__(self, fit: Fit) -> None:
+        self._fit, own = fit, model.parts(fit.params)
+        self._power, self._likeness = fit.component_power.sum(axis=1), likeness(fit)
+        self._sigma = np.sqrt(own[:, VARIANCE] + fit.params[SMEAR] + (0.3 * fit.params[TAIL]) ** 2 + 0.2)
+        self.gap = np.abs(own[:, ARRIVAL, None] - own[:, ARRIVAL]) / (self._sigma[:, None] + self._sigma)
+
+    @cached_property
+    def _upright(self) -> tuple[np.ndarray, np.ndarray]:
+        """The data and each Gaussian's profile, with the bands shifted to take out the sweep and the mean slope."""
+        fit, bands = self._fit.by_sample, self._fit.pixels.bands
+        slope = np.average(model.parts(fit.params)[:, SLOPE], weights=self._power)
+        delay = bands.offset + fit.params[SWEEP] * bands.delay - slope * bands.log_ratio
+        shifts = np.rint(delay - np.average(delay, weights=fit.component_power.sum(axis=0))).astype(int)
+        rows = np.arange(len(shifts))[:, None]
+        samples = np.clip(np.arange(bands.n_samples) + shifts[:, None], 0, bands.n_samples - 1)
+        images = fit.model.images * np.maximum(fit.taken / fit.expected, 0)[:, None]
+        data = fit.residual + images.sum(axis=0)
+        return data[rows, samples], np.einsum("cb,cbt->ct", fit.spectra, images[:, rows, samples])
+
+    def bend(self, first: int, second: int) -> np.ndarray:
+        """The sigmas by which the profile bulges at both peaks and sags between them, and by which it also dips."""
+        data, profiles = self._upright
+        early, late = sorted((first, second), key=lambda part: profiles[part].argmax())
+        start, stop = int(profiles[early].argmax()), int(profiles[late].argmax())
+        if stop - start < 2:
+            return np.zeros(2)
+        series = self._fit.spectra[min(early, late, key=self._power.__getitem__)] @ data
+        spans = self._sigma[[early, late], None]
+        steps = np.ceil(spans * (1.2, 2, 3.5)).astype(int)
+        before, after = start - steps[0, :, None], stop + steps[1, :, None]
+        between = np.unique(np.linspace(start + 1, stop - 1, 9).round().astype(int))
+        best, margin = np.zeros(2), int(steps.max())
+        for smoothing in np.geomspace(0.35 * spans.min(), 0.8 * min(spans.max(), (stop - start) / 3), 3):
+            smooth = np.pad(gaussian_filter1d(series, smoothing, mode="constant"), margin)
+            height = [
+                _above_chord(smooth, smoothing, *(time + margin for time in times))
+                for times in ((before, start, between), (start, between, stop), (between, stop, after))
+            ]
+            bend = np.min([height[0].max(axis=0), -height[1], height[2].max(axis=0)], axis=0)
+            lower = min(start, stop, key=lambda peak, smooth=smooth: smooth[peak + margin]) + margin
+            dip = _above_chord(smooth, smoothing, between + margin, lower, between + margin)
+            best = np.maximum(best, [bend.max(), np.minimum(bend, dip).max()])
+        return best
+
+    def margin(self, first: int, second: int) -> float:
+        """How clearly two Gaussians are two components. They are from 1 upward."""
+        gap, alike = self.gap[first, second], self._likeness[first, second]
+        fainter, brighter = np.sort(self._power[[first, second]])
+        limited = self._fit.prior.limited[[first, second]].min()
+        bend, dip = self.bend(first, second) / np.interp(gap, _GAPS, _BEND_SIGMAS)
+        by_spectrum = min(
+            (1 - alike) / (1 - _UNLIKE_BROAD - limited * (_UNLIKE_LIMITED - _UNLIKE_BROAD)),
+            2 * (1 - alike) * fainter / _UNLIKE_CHI2,
+            (gap + np.clip(0.75 - alike, 0, 0.5)) / _APART,
+        )
+        return float(max(dip, min(max(bend, by_spectrum), fainter / (_LEAST_SHARE * brighter))))
+
+    def groups(self) -> list[list[int]]:
+        """The Gaussians of each component. From the tallest down, each starts a component or joins one."""
+        profiles, groups = self._upright[1], []
+        for part in np.argsort(-profiles.max(axis=1)).tolist():
+            near = sorted(groups, key=lambda group: self.gap[part, group[0]])[:3]
+            home = next((group for group in near if self.margin(part, group[0]) < 1), None)
+            if home is None:
+                groups.append([part])
+            else:
+                home.append(part)
+        return groups
+
+    def closest(self) -> tuple[tuple[int, int], float]:
+        """The two neighbours in time that are hardest to tell apart, and their margin."""
+        order = model.parts(self._fit.params)[:, ARRIVAL].argsort().tolist()
+        return min((((a, b), self.margin(a, b)) for a, b in pairwise(order)), key=lambda x: x[1])
+
+
+def _above_chord(smooth: np.ndarray, smoothing: float, *times: np.ndarray | int) -> np.ndarray:
+    """The sigmas by which a smoothed series of unit noise stands, at the second time, above the other two's chord."""
+    left, middle, right = times
+    late = (middle - left) / np.maximum(right - left, 1) * (right > left)
+    early, variance = 1 - late, 1 / np.sqrt(1 + 4 * np.pi * max(smoothing**2 - 0.08, 0))
+
+    def alike(lag: np.ndarray | int) -> np.ndarray:
+        return np.exp(-np.square(lag / (2 * smoothing)))
+
+    share = 1 + early**2 + late**2
+    share = share + 2 * (
+        early * late * alike(right - left) - early * alike(middle - left) - late * alike(right - middle)
+    )
+    chord = early * smooth[left] + late * smooth[right]
+    ripple = _RIPPLE * np.maximum(chord, smooth[middle])
+    return (smooth[middle] - chord) / np.sqrt(variance * share + ripple**2)
