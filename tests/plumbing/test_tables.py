@@ -5,18 +5,19 @@ import numpy as np
 import pandas as pd
 import pytest
 from astropy.table import MaskedColumn, Table
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from frbtriage.plumbing.errors import InputError, UsageError
-from frbtriage.plumbing.tables import Column, delimited, read_table, where, write_table
-from frbtriage.plumbing.tables.cells import parse_number
+from frbtriage.plumbing.tables import Column, delimited, problems, read_table, where, write_table
+from frbtriage.plumbing.tables.values import is_missing, parse_mjd, parse_number
 
 COLUMNS = [
     Column("file", ("path",)),
     Column("dm", kind="number", unit="pc/cm3"),
     Column("width_ms", ("width [s]",), "limit", required=False, unit="ms"),
 ]
+SUFFIXES = ["csv", "tsv", "json", "jsonl", "ecsv", "fits", "vot", "tex"]
 CLEAN = "file,dm,width_ms,note\n007,475.284,<0.5,x\nb.fil,1020.25,,\n"
 
 
@@ -53,6 +54,13 @@ def assert_clean(table):
         CLEAN.replace(",", " | "),
         CLEAN.replace("\n", ",,\n"),
         CLEAN.replace("\n", "\n,,,\n\n"),
+        f"```csv\n{CLEAN}```\n",
+        CLEAN.replace(",x", ",5\xb5m").encode("latin-1"),
+        CLEAN.replace(",x", ',"').replace(",,\n", ',,"\n'),
+        "File,DM (pc/cc),Width (ms)\n007,475.284,<0.5\nb.fil,1020.25,*\n",
+        "file  DM (cm^-3pc)  Width (msec)\n007 475.284 <0.5\nb.fil 1020.25 \N{MINUS SIGN}9999\n",
+        'file,dm,width_ms\n007,475.284,<0.5\nb.fil,1020.25,"-9,999"\n',
+        "| file | dm | width_ms |\n|---|---|---|\n| 007 | 475.284 | <0.5 |\n| b.fil | 1020.25 | |\n",
         "My file of DM values,,,\n\n" + CLEAN,
         "sep=,\n# file list\n" + CLEAN,
         "FILE;DM;Width MS\n007;475,284;<0,5\nb.fil;1020,25;\n",
@@ -80,7 +88,6 @@ def test_astropy_formats_bring_their_units_and_masks(tmp_path, suffix):
 def test_json_layouts(read):
     rows = [{"file": "007", "dm": 475.284, "width_ms": "<0.5"}, {"file": "b.fil", "dm": "1020.25"}]
     assert_clean(read(json.dumps(rows), "t.json"))
-    assert_clean(read(json.dumps({"version": 1, "bursts": rows}), "t.json"))
     assert_clean(read(json.dumps({key: [row.get(key) for row in rows] for key in rows[0]}), "t.json"))
     assert_clean(read("\n".join(map(json.dumps, rows)) + "\n\n", "t.jsonl"))
 
@@ -121,9 +128,10 @@ def test_faults_are_named(read, text, name, message):
 
 
 def test_rows_keep_their_lines_and_commented_rows_are_counted(read):
-    table = read("file,dm\n\na,1\n#b,2\n# remark\nc,3\n")
+    table = read("file,dm\n\na,1\n# b,2\n# remark\n#3,3\n#FRB20200101A,4\nTotal,4\n")
+    assert table["file"].tolist() == ["a", "#3"]
     assert where(table, 1).endswith("table.csv, line 6")
-    assert table.attrs["notes"] == ["rows left out for starting with # or Total: 1, the first on line 4"]
+    assert table.attrs["notes"] == ["rows left out as comments or totals: 3, the first on line 4"]
 
 
 def test_letter_case_parts_columns_only_where_it_must(read):
@@ -136,12 +144,13 @@ def test_a_column_may_turn_to_text_in_a_later_part(read, monkeypatch):
     assert read("file;dm;width_ms\na;1,5;1,234\nb;2;3\nc;3;<4,5\n")["width_ms"].tolist() == [1.234, 3, 4.5]
 
 
-TEXT = st.text(st.characters(exclude_categories=["Cs", "Cc"]) | st.sampled_from("=+-@#'\",;\n"), min_size=1)
+TEXT = st.text(st.characters(categories=["L", "N", "P", "Sm"]) | st.sampled_from("=+-@#'\",; &%\\{}<"), min_size=1)
 
 
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@settings(max_examples=12)
 @given(
     rows=st.lists(st.tuples(TEXT.map(lambda text: f"{text.strip()}x"), st.floats(0, 1e9)), min_size=1, max_size=4),
-    suffix=st.sampled_from(["csv", "tsv", "json", "jsonl"]),
     as_frame=st.booleans(),
 )
 def test_what_is_written_reads_back(tmp_path_factory, rows, suffix, as_frame):
@@ -181,3 +190,133 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["a\n0\n"]
     with pytest.raises(UsageError, match=r"\.csv"):
         write_table([], tmp_path / "out.xlsx")
+
+
+@pytest.mark.parametrize("name", ["out.txt", "out", "out.csv.gz"])
+def test_an_unknown_suffix_is_refused(tmp_path, name):
+    with pytest.raises(UsageError, match="tables are written as"):
+        write_table([{"a": 1}], tmp_path / name)
+
+
+NAMES = ["# 1", "Total", "007", "=A1", "a&b\\_%$", "é 爆", '"', "[x]", "nan", "<b>", "#x"]
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_each_format_keeps_text_microseconds_and_gaps(tmp_path, suffix):
+    mjd = 60000 + (1 + np.arange(len(NAMES))) / 86400e6 + 0.123456789
+    rows = [
+        {"name": name, "mjd_inf": date, "width_ms": 1.23456 if at else None, "n": at or None, "ok": bool(at % 2)}
+        for at, (name, date) in enumerate(zip(NAMES, mjd, strict=True))
+    ]
+    rows[2]["ok"] = None
+    write_table(rows, path := tmp_path / f"t.{suffix}", digits=3, units={"width_ms": "ms", "mjd_inf": "d"})
+    wanted = [Column("mjd_inf", kind="mjd"), Column("width_ms", kind="number", unit="ms"), Column("n", kind="number")]
+    table = read_table(path, [Column("name"), *wanted, Column("ok", kind="flag")])
+    assert table["name"].tolist() == NAMES
+    assert table["mjd_inf"].tolist() == mjd.tolist()
+    np.testing.assert_array_equal(
+        table[["width_ms", "n", "ok"]][:3], [[np.nan, np.nan, 0], [1.23, 1, 1], [1.23, 2, np.nan]]
+    )
+    if suffix in ("ecsv", "fits", "vot"):
+        theirs = Table.read(path)
+        assert theirs["width_ms"].unit == "ms" and theirs["mjd_inf"].tolist() == mjd.tolist()
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_only_our_own_table_of_that_kind_is_replaced(tmp_path, suffix):
+    path, row = tmp_path / f"t.{suffix}", {"file": "a", "the_name": "b", "dm": 1.0}
+    for rows in ([], [row], [row, row]):
+        write_table(rows, path, columns=list(row), units={"dm": "pc / cm3"})
+        assert len(read_table(path, COLUMNS)) == len(rows)
+    with pytest.raises(UsageError, match="exists"):
+        write_table([{"tns_name": "a", "p": 1, "q": 2}], path)
+    if suffix in ("ecsv", "fits", "vot", "tex"):
+        Table([row]).write(path, format={"vot": "votable", "tex": "latex"}.get(suffix), overwrite=True)
+        theirs = path.read_bytes()
+        with pytest.raises(UsageError, match="exists"):
+            write_table([row], path)
+        assert path.read_bytes() == theirs
+
+
+def test_a_votable_may_not_point_at_another_file(tmp_path):
+    (tmp_path / "t.vot").write_text(
+        '<?xml version="1.0"?><VOTABLE version="1.3"><RESOURCE><TABLE><FIELD name="dm" datatype="double"/>'
+        f'<DATA><BINARY><STREAM href="file://{tmp_path}/other"/></BINARY></DATA></TABLE></RESOURCE></VOTABLE>'
+    )
+    with pytest.raises(InputError, match="no link to another file"):
+        read_table(tmp_path / "t.vot", COLUMNS)
+
+
+def test_every_bad_cell_is_told_at_once_or_left_to_its_row(tmp_path):
+    (path := tmp_path / "t.csv").write_text("file,dm,width_ms\na,high,wide\nb,2,1\nc,3\nd,4,?\n")
+    with pytest.raises(InputError, match=r"(?s)line 2: dm is 'high'.*'wide'.*line 4: has 2 cells.*line 5: width_ms"):
+        read_table(path, COLUMNS)
+    table = read_table(path, COLUMNS, strict=False)
+    np.testing.assert_array_equal(table["dm"], [np.nan, 2, np.nan, 4])
+    assert [bool(reason) for reason in problems(table, ["dm"])] == [True, False, True, False]
+    assert "'?'" in problems(table[3:])[0]
+
+
+POSITION = [Column("ra", ("RAJ",), "ra"), Column("dec", ("DECJ",), "dec")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ra,dec\n82.5,-0.5\n",
+        "RA (J2000),Dec (J2000)\n05:30:00,-00:30:00\n",
+        "ra;dec\n05:30:00,0;\N{MINUS SIGN}0 30\n",
+        "ra,dec\n5h30m00s,-0d30m00s\n",
+        "RA (hours),Dec (arcmin)\n5.5,-30\n",
+        "#;RAJ;;;DECJ;;;\n;(hms);;;(dms);;;\n1;05:30;1.0e-01;ab+17;-00:30;4;ab+17;\n",
+    ],
+)
+def test_positions(read, text):
+    assert read(text, columns=POSITION).to_numpy().tolist() == [pytest.approx([82.5, -0.5])]
+
+
+@pytest.mark.parametrize("row", ["400,0", "10,95", "25:00:00,0", "1:70:00,0"])
+def test_positions_off_the_sky(read, row):
+    with pytest.raises(InputError, match="line 2"):
+        read(f"ra,dec\n{row}\n", columns=POSITION)
+
+
+def test_atnfs_export(shared_data):
+    columns = [Column("NAME"), *POSITION, Column("DM", kind="number", unit="pc/cm3"), Column("DM_err", kind="number")]
+    table = read_table(shared_data / "sources" / "atnf_pulsars.txt", columns).set_index("NAME")
+    assert len(table) == 4303 and np.isnan(table["DM"]["J0007+7303"])
+    assert table.loc["J0002+6216"].tolist() == pytest.approx([0.742375, 62.269278, 218.6, 0.6])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "60000.25000578704",
+        "2460000.75000578704",
+        "2023-02-25T06:00:00.5Z",
+        "2023-02-25 6:00:00.5 UTC",
+        "2023-02-25-06:00:00.500",
+        "2023-02-25 08:00:00.5+02:00",
+        "2023-02-25 08:00:00.5 UTC+2",
+        "2023/02/25 06:00:00.5",
+        "25/02/2023 06:00:00.5",
+        "2/25/2023 6:00:00.5 AM",
+        "25.02.2023 06:00:00.5",
+        "25 Feb 2023 06:00:00.5",
+    ],
+)
+def test_dates(text):
+    assert parse_mjd(text) == pytest.approx(60000.25 + 0.5 / 86400, abs=1e-11, rel=0)
+
+
+@pytest.mark.parametrize(
+    "text", ["01/02/2023", "06:00:00", "Feb 2023", "25/02/23", "12.5", "1677304800", "2023-02-25 06:00 EST", "soon"]
+)
+def test_what_is_no_sure_date(text):
+    with pytest.raises(ValueError, match=r"expected|could come first"):
+        parse_mjd(text)
+
+
+def test_missing_text():
+    assert all(map(is_missing, ["-9999", "-9,999", "\N{MINUS SIGN}9999", "-9.999", "-9999.0", "-9 999", " * ", "N/A"]))
+    assert not any(map(is_missing, ["R1", "9999", "-99991"]))

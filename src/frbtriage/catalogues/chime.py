@@ -10,8 +10,7 @@ import pandas as pd
 
 from frbtriage.plumbing import download
 from frbtriage.plumbing.errors import InputError
-from frbtriage.plumbing.tables import Column, read_table, where
-from frbtriage.plumbing.tables.cells import MISSING
+from frbtriage.plumbing.tables import Column, is_missing, read_table, where
 
 SCATTERING_FREQ_MHZ = 600.0
 _CATALOG_2_SCATTERING_FREQ_MHZ = 400.1953125
@@ -50,8 +49,8 @@ COLUMNS = (
     NAME,
     Column("repeater_name", ("RpName",), required=False),
     _number("sub_num", "Nsb"),
-    _number("ra_deg", "ra", "ra_1", "RAJ2000", unit="deg"),
-    _number("dec_deg", "dec", "dec_1", "DEJ2000", unit="deg"),
+    Column("ra_deg", ("ra", "ra_1", "RAJ2000", "RAJ"), "ra", required=False),
+    Column("dec_deg", ("dec", "dec_1", "DEJ2000", "DECJ"), "dec", required=False),
     _number("exposure_upper_h", "exp_up", "ExpUp", "exposure_h", unit="h"),
     _number("exposure_lower_h", "exp_low", "ExpLo", unit="h"),
     _number("snr", "snr_fitb", "snr"),
@@ -121,7 +120,7 @@ def tidy_names(names: pd.Series) -> pd.Series:
     def tidy(name: str) -> str:
         if found := _TNS_NAME.fullmatch(name):
             return f"FRB{found[1].upper()}"
-        return "" if name.lower() in MISSING or name.startswith("-9999") else name
+        return "" if is_missing(name) else name
 
     return pd.Series(np.array([*map(tidy, distinct.tolist()), ""], dtype=object)[codes], index=names.index)
 

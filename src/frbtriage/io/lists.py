@@ -34,7 +34,6 @@ _COLUMNS = (
         "number",
         required=False,
         unit="s",
-        lookalike=r"time(?!.*(res|samp))|mjd|toa|arriv|sec(ond)?s?\b|utc",
     ),
     Column("name", ("tns_name",), required=False),
 )
@@ -105,6 +104,9 @@ def _search_output(path: Path, layout: _Layout) -> list[Line]:
 
 def _table(path: Path) -> list[Line]:
     table = read_table(path, _COLUMNS)
+    for header in table.attrs["unread"]:
+        if "time" not in table and re.search(r"(?i)time(?!.*(res|samp))|mjd|toa|arriv|sec(ond)?s?\b|utc", header):
+            raise InputError(f"{path}: cannot tell whether the column {header!r} gives the time")
     if table.empty:
         raise InputError(f"{path}: has a header and no candidates")
     found = []

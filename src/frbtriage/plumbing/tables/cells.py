@@ -1,132 +1,161 @@
-"""Turning the cells of a table into text and numbers, strictly."""
+"""Giving the columns of a table their kinds and units, and noting the cells that have neither."""
 
 import math
 import re
 import warnings
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from frbtriage.plumbing.errors import InputError
+from frbtriage.plumbing.angles import parse_dec, parse_ra
 from frbtriage.plumbing.output import as_text
+from frbtriage.plumbing.tables.bad_rows import WHOLE_ROW, mark
 from frbtriage.plumbing.tables.columns import Match
+from frbtriage.plumbing.tables.values import MISSING_NUMBER, MJD_RANGE, is_missing, is_number, parse_mjd, parse_number
 
-MISSING = frozenset({"", "nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "---", "..."})
-MISSING_NUMBER = -9999  # as CHIME/FRB writes it
 _FLAGS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
-_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.ASCII)
-_SURELY_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,\s])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+")
-_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_RANGES = {"ra": (0, 360), "dec": (-90, 90), "mjd": MJD_RANGE}
+_HOURS = re.compile(r"h|hr?s|hr|hours?|hourangle|h+:?m+:?s+(\.s+)?", re.IGNORECASE)
+_DEGREES = re.compile(r"|°|deg(rees?)?\.?|d+:?m+:?s+(\.s+)?|(j2000(\.0)?|icrs|fk5)(,? ?deg)?", re.IGNORECASE)
+_UNIT_SPELLINGS = (
+    (r"\bcc\b", "cm3"),
+    (r"(?<=\d)pc", " pc"),
+    (r"(?i)\b([mu]?s)ec(ond)?s?\b", r"\1"),
+    (r"(?i)\b(hrs?|hours)\b", "h"),
+    (r"(?i)^([gk])hz$", lambda found: {"g": "GHz", "k": "kHz"}[found[1].lower()]),
+    (r"[{}$]|\\[,;]", ""),
+)
 
 
 @dataclass(frozen=True)
 class RawTable:
-    """The wanted columns as a format's reader found them, under their `Column.name`."""
+    """The wanted columns as a format's reader found them, under their `Column.name`.
+
+    `bad_rows` says, by line, why a row could not be split into cells.
+    """
 
     source: str
     cells: pd.DataFrame
     matches: list[Match]
+    header: list[str]
     decimal: str = "."
     notes: tuple[str, ...] = ()
+    bad_rows: Mapping[int, str] = field(default_factory=dict)
 
 
-def decimal_mark(cells: Iterable[str], separator: str) -> str:
-    """Tell from a sample of cells whether a table writes its fractions after a point or a comma."""
-    numbers = [cell for cell in map(str.strip, cells) if _NUMBER.fullmatch(cell.lower())]
-    sure = [cell for cell in numbers if not _MAYBE_THOUSANDS.fullmatch(cell)]
-    commas, points = (sum(mark in cell for cell in sure) for mark in ",.")
-    if commas or points:
-        return "," if commas > points else "."
-    return "," if separator == ";" and any("," in cell for cell in numbers) else "."
-
-
-def parse_number(cell: str, decimal: str = ".") -> float:
-    """Read one cell, NaN if it is missing. Raise a ValueError that says what was expected."""
-    text = cell.strip().lower().replace("\N{MINUS SIGN}", "-")
-    if text in MISSING:
-        return math.nan
-    if grouped := _SURELY_THOUSANDS.fullmatch(text):
-        text = text.replace(grouped[1], "")
-    if not _NUMBER.fullmatch(text):
-        raise ValueError("expected a plain number such as 1234.5, or an empty cell")
-    if not grouped and decimal not in text and _MAYBE_THOUSANDS.fullmatch(text):
-        raise ValueError("that could be a fraction or thousands; write decimal points, and no thousands separators")
-    number = float(text.replace(",", "."))
-    if math.isinf(number):
-        raise ValueError("expected a finite number")
-    return number
-
-
-def _parse(cell: str, kind: str, decimal: str) -> tuple[float, bool]:
-    text = cell.strip()
-    if kind == "flag" and text.lower() in _FLAGS:
-        return _FLAGS[text.lower()], False
-    if kind == "limit" and text.startswith(("<", "\N{LESS-THAN OR EQUAL TO}")):
-        number = parse_number(text[1:].removeprefix("="), decimal)
-        if math.isnan(number):
-            raise ValueError("expected a number after the limit sign")
-        return number, True
-    return parse_number(text, decimal), False
-
-
-def _numbers(raw: RawTable, found: Match) -> tuple[np.ndarray, np.ndarray]:
-    cells = raw.cells[found.column.name]
-    if cells.dtype.kind in "fiu":
-        values = cells.to_numpy(dtype=float, na_value=np.nan)
-        if not np.isinf(values).any():
-            return values, np.zeros(len(values), bool)
-    # A column may come partly parsed. Those numbers must not be read again under the file's decimal mark.
-    codes, distinct = pd.factorize(cells)
-    parsed = []
-    for code, cell in enumerate(distinct.tolist()):
-        try:
-            parsed.append(_parse(str(cell), found.column.kind, raw.decimal if isinstance(cell, str) else "."))
-        except ValueError as error:
-            place = f"{raw.source}, {cells.index.name} {cells.index[np.argmax(codes == code)]}"
-            raise InputError(f"{place}: {found.header} is {str(cell)[:60]!r}; {error}") from None
-    table = np.array([*parsed, (math.nan, False)])
-    return table[codes, 0], table[codes, 1] > 0
-
-
-def _unit_factor(source: str, found: Match) -> float:
-    wanted = found.column.unit
-    if not wanted or found.unit.casefold() in ("", wanted.casefold()):
+def _unit_factor(found: Match) -> float:
+    """What a plain number in the column is to be multiplied by."""
+    kind, stated = found.column.kind, found.unit.strip('"')
+    wanted = "deg" if kind in ("ra", "dec") else found.column.unit
+    if kind == "mjd" and re.search(r"(?i)\b(tdb|tt|tai|bary\w*|local)\b", stated):
+        raise ValueError(f"column {found.header!r} is in {stated!r}; expected UTC")
+    if kind == "ra" and _HOURS.fullmatch(stated):
+        return 15.0
+    if not wanted or stated.casefold() in ("", wanted.casefold()) or (wanted == "deg" and _DEGREES.fullmatch(stated)):
         return 1.0
-    if (found.unit, wanted) == ("s", "ms"):  # CHIME's own tables need not wait for Astropy to load
+    if (stated, wanted) == ("s", "ms"):  # CHIME's own tables need not wait for Astropy to load
         return 1e3
     from astropy import units
 
+    text = stated
+    for pattern, replacement in _UNIT_SPELLINGS:
+        text = re.sub(pattern, replacement, text)  # type: ignore[call-overload]
     try:
         with warnings.catch_warnings(action="ignore"):
-            return float(units.Unit(found.unit.replace("cc", "cm3")).to(wanted))
+            return float(units.Unit(text).to(wanted))
     except (ValueError, TypeError, ArithmeticError):
-        raise InputError(f"{source}: column {found.header!r} is in {found.unit!r}; expected {wanted}") from None
+        raise ValueError(f"column {found.header!r} is in {stated!r}; expected {wanted}") from None
 
 
-def _text(cells: pd.Series) -> np.ndarray:
+def _parse(cell: str, kind: str, decimal: str, factor: float) -> tuple[float, bool]:
+    """A cell's value, and whether it is a limit."""
+    text = cell.strip()
+    if kind == "flag" and text.lower() in _FLAGS:
+        return _FLAGS[text.lower()], False
+    if kind == "limit" and text.startswith(("<", "\N{LESS-THAN OR EQUAL TO}")) and not is_missing(text):
+        number = parse_number(text[1:].removeprefix("="), decimal)
+        if math.isnan(number):
+            raise ValueError("expected a number after the limit sign")
+        return number * factor, True
+    if kind == "mjd":
+        return parse_mjd(text, decimal), False
+    if kind not in ("ra", "dec"):
+        return parse_number(text, decimal) * factor, False
+    if not (is_number(text) or is_missing(text)):
+        return (parse_ra if kind == "ra" else parse_dec)(text.removeprefix("'").replace(",", ".")), False
+    degrees, (low, high) = parse_number(text, decimal) * factor, _RANGES[kind]
+    if degrees < low or degrees > high:
+        raise ValueError(f"expected {low} to {high} degrees")
+    return degrees, False
+
+
+def _add_numbers(table: pd.DataFrame, raw: RawTable, found: Match) -> None:
+    name, kind = found.column.name, found.column.kind
+    cells, values, is_limit = raw.cells[name], np.full(len(table), np.nan), np.zeros(len(table), bool)
+    try:
+        factor = _unit_factor(found)
+    except ValueError as error:
+        reason = str(error)
+        mark(table, name, np.ones(len(table)), lambda _: reason)
+    else:
+        left = np.ones(len(table), bool)
+        if cells.dtype.kind in "fiu":
+            stored = cells.to_numpy(dtype=float, na_value=np.nan)
+            with np.errstate(over="ignore"):
+                values = np.where(stored == MISSING_NUMBER, np.nan, stored * factor)
+            low, high = _RANGES.get(kind, (-1e308, 1e308))
+            left = (values < low) | (values > high)
+        if left.any():
+            reasons = np.full(len(table), "", dtype=object)
+            values[left], is_limit[left], reasons[left] = _parse_all(cells[left], found, raw.decimal, factor)
+            mark(table, name, reasons != "", reasons.__getitem__)
+    table[name] = values
+    if kind == "limit":
+        table[f"{name}_is_limit"] = is_limit
+
+
+def _parse_all(cells: pd.Series, found: Match, decimal: str, factor: float) -> tuple[np.ndarray, ...]:
+    """The cells' values, whether they are limits, and what is wrong with them."""
     codes, distinct = pd.factorize(cells)
+    parsed: list[tuple[float, bool, str]] = []
+    for cell in distinct.tolist():
+        try:
+            # A column may come partly parsed. Those numbers must not be read again under the file's decimal mark.
+            parsed.append((*_parse(str(cell), found.column.kind, decimal if type(cell) is str else ".", factor), ""))
+        except ValueError as error:
+            parsed.append((math.nan, False, f"{found.header} is {str(cell)[:60]!r}; {error}"))
+    parsed.append((math.nan, False, ""))  # a missing cell has the code -1
+    kinds = (float, bool, object)
+    return tuple(np.array(part, kind)[codes] for part, kind in zip(zip(*parsed, strict=True), kinds, strict=True))
+
+
+def _add_text(table: pd.DataFrame, raw: RawTable, found: Match) -> None:
+    codes, distinct = pd.factorize(raw.cells[found.column.name])
     stripped = [str(cell).strip() for cell in distinct.tolist()]
     # Undo the apostrophe that `write_table` puts before what a spreadsheet would take for a formula.
     texts = [cell[1:] if cell[:1] == "'" and as_text(cell[1:]) == cell else cell for cell in stripped]
-    return np.array([*texts, ""], dtype=object)[codes]  # a missing cell has the code -1
+    table[found.column.name] = cells = np.array([*texts, ""], dtype=object)[codes]
+    garbled = np.array([*("\N{REPLACEMENT CHARACTER}" in text for text in texts), False])[codes]
+    reason = "{} is {!r}, which is not UTF-8 text; save the table in UTF-8"
+    mark(table, found.column.name, garbled, lambda at: reason.format(found.header, cells[at][:60]))
 
 
 def convert(raw: RawTable) -> pd.DataFrame:
     """Give each column its kind and unit."""
-    columns = {}
+    table = pd.DataFrame(index=raw.cells.index)
+    mark(table, WHOLE_ROW, table.index.isin(raw.bad_rows), lambda at: raw.bad_rows[table.index[at]])
     for found in raw.matches:
-        name = found.column.name
-        if found.column.kind == "text":
-            columns[name] = _text(raw.cells[name])
-            continue
-        values, is_limit = _numbers(raw, found)
-        with np.errstate(over="ignore"):
-            columns[name] = np.where(values == MISSING_NUMBER, np.nan, values * _unit_factor(raw.source, found))
-        if found.column.kind == "limit":
-            columns[f"{name}_is_limit"] = is_limit
-    table = pd.DataFrame(columns, index=raw.cells.index, copy=False)
-    headers = {found.column.name: found.spelling for found in raw.matches}
-    table.attrs = {"source": raw.source, "headers": headers, "notes": list(raw.notes)}
+        (_add_text if found.column.kind == "text" else _add_numbers)(table, raw, found)
+        if found.twin is not None:
+            reason = f"two columns, {found.header!r} and {found.twin!r}, give {found.column.name}; keep one"
+            mark(table, found.column.name, np.ones(len(table)), ([reason] * len(table)).__getitem__)
+    read = {found.position for found in raw.matches}
+    table.attrs = {
+        "source": raw.source,
+        "headers": {found.column.name: found.spelling for found in raw.matches},
+        "unread": tuple(cell.strip() for at, cell in enumerate(raw.header) if at not in read and cell.strip()),
+        "notes": list(raw.notes),
+    }
     return table

@@ -4,62 +4,21 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from pathlib import Path
 
 import pandas as pd
 
 from frbtriage.plumbing.errors import InputError
-from frbtriage.plumbing.tables.cells import RawTable, decimal_mark
-from frbtriage.plumbing.tables.columns import Column, Match, match, require
+from frbtriage.plumbing.tables.cells import RawTable
+from frbtriage.plumbing.tables.columns import Column, Match, require
+from frbtriage.plumbing.tables.layout import Layout, find_layout, is_blank, split
+from frbtriage.plumbing.tables.values import decimal_mark, is_number
 
 MAX_LINES_ABOVE_HEADER = 500
 MAX_LINE_CHARACTERS = 100_000
-_SEPARATORS = ",;\t| "
 _ROWS_AT_ONCE = 20_000
-_HAS_VALUE = re.compile(r"[<+-]?\.?\d|FRB")
-_TOTAL = re.compile(r"(Total|TOTAL)[,;\t]")
-_RULE = re.compile(r"[-=:+|,;\s]*")
-
-
-@dataclass(frozen=True)
-class _Layout:
-    separator: str
-    header: list[str]
-    line: int  # of the header, from 1
-
-
-def _split(lines: Iterator[str], separator: str) -> list[str]:
-    """The cells of the next record, which takes several lines where a quoted cell holds line breaks."""
-    if separator == " ":
-        lines = (line.replace("\t", " ").strip() for line in lines)
-    return next(csv.reader(lines, delimiter=separator, skipinitialspace=True), [])
-
-
-def _is_blank(line: str) -> bool:
-    return not line.strip(' \t\r\n,;|"\N{NO-BREAK SPACE}')
-
-
-def _is_comment(line: str) -> bool:
-    return line.startswith("#") and not line.startswith("#N/A")
-
-
-def _find_header(top: list[str], columns: Sequence[Column]) -> _Layout:
-    """The line and separator that give most of the wanted columns. A title or a comment may give a few."""
-    filled = [(number, line) for number, line in enumerate(top, 1) if not _is_blank(line)]
-    best_rank, best = (-1, False, False, False, 0), _Layout(",", [], 0)
-    for (number, line), (_, following) in zip(filled, [*filled[1:], (0, "")], strict=False):
-        for separator in [separator for separator in _SEPARATORS if separator in line or separator == ","]:
-            header = _split(iter([line.removeprefix("#")]), separator)
-            lines_up = len(header) == len(_split(iter([following]), separator))
-            rank = (len(match(header, columns)), not _is_comment(line), lines_up, separator != " ", len(header))
-            if rank > best_rank:
-                best_rank, best = rank, _Layout(separator, header, number)
-        if all(best_rank[:3]) and number > best.line + 20:
-            break
-    named = max((at + 1 for at, cell in enumerate(best.header) if cell.strip()), default=0)
-    return replace(best, header=best.header[:named])
+_COMMENT = re.compile(r"#([\s#]|FRB)")
 
 
 def _lines(file: io.TextIOBase, path: Path) -> Iterator[str]:
@@ -71,55 +30,74 @@ def _lines(file: io.TextIOBase, path: Path) -> Iterator[str]:
         yield line
 
 
-def _rows(
-    lines: Iterator[tuple[int, str]], layout: _Layout, path: Path, commented: list[int]
-) -> Iterator[tuple[int, str]]:
-    """Yield each row's line number and text, having checked that its cells line up with the header.
+class _Rows:
+    """Each row's line number and text, checked to line up with the header.
 
     pandas cannot do this part: it pads short rows, drops the ends of long ones, and loses count of the lines.
     """
-    separator, width = layout.separator, len(layout.header)
-    first_header = layout.header[0] or separator
-    for number, line in lines:
-        usual = line[0].isalnum() and not line.startswith((first_header, "Total", "TOTAL"))
-        if usual and separator != " " and line.count(separator) == width - 1 and '"' not in line:
-            yield number, line if line.endswith("\n") else line + "\n"
-        elif _is_comment(line) or _TOTAL.match(line):
-            if line.count(separator) >= width - 1:
-                commented.append(number)
-        elif not _is_blank(line) and not ("--" in line and _RULE.fullmatch(line)):
-            cells = _split(chain([line], (more for _, more in lines), _unclosed_quote(path, number)), separator)
-            if len(cells) < width or any(cell.strip() for cell in cells[width:]):
-                raise InputError(
-                    f"{path}, line {number}: has {len(cells)} cells where the header has {width}, in "
-                    f"{line.strip()[:60]!r}; give every column a cell, and quote a cell that holds {separator!r}"
-                )
-            if cells[:width] != layout.header:  # joined files repeat their header
-                yield number, separator.join('"' + cell.replace('"', '""') + '"' for cell in cells[:width]) + "\n"
+
+    def __init__(self, lines: Iterator[str], layout: Layout, matches: list[Match], path: Path) -> None:
+        self._lines = pairwise(enumerate(chain(lines, [""]), layout.first_row + 1))
+        self._layout, self._path = layout, path
+        self._wanted = {found.position for found in matches}
+        self._numeric = {found.position for found in matches if found.column.kind != "text"}
+        self._named = layout.n_named
+        self.commented: list[int] = []
+        self.bad: dict[int, str] = {}
+
+    def __iter__(self) -> Iterator[tuple[int, str]]:
+        separator, header = self._layout.separator, self._layout.header
+        n_separators, unusual = len(header) - 1, (header[0] or separator, "Total", "TOTAL")
+        for (number, line), (_, following) in self._lines:
+            usual = line[0].isalnum() and not line.startswith(unusual) and separator != " "
+            if usual and line.count(separator) == n_separators and '"' not in line:
+                yield number, line if line.endswith("\n") else line + "\n"
+            elif not is_blank(line) and (cells := self._cells(number, line, following)):
+                yield number, separator.join('"' + cell.replace('"', '""') + '"' for cell in cells) + "\n"
+
+    def _cells(self, number: int, line: str, following: str) -> list[str] | None:
+        """The cells of a line that needs a closer look; None if it is no row."""
+        separator, header = self._layout.separator, self._layout.header
+        cells = split([line], separator) if line.startswith("#") else self._record(number, line, following)
+        lines_up = len(cells) >= self._named and not any(cell.strip() for cell in cells[len(header) :])
+        if [cell.strip("# ") for cell in cells[: self._named]] == [cell.strip() for cell in header[: self._named]]:
+            return None  # joined files repeat their header
+        if self._is_aside(line, cells, lines_up):
+            self.commented += [number] * (len(cells) >= self._named)
+            return None
+        if not lines_up:
+            self.bad[number] = (
+                f"has {len(cells)} cells where the header has {self._named}, in {line.strip()[:60]!r}; "
+                f"give every column a cell, and quote a cell that holds {separator!r}"
+            )
+            cells = ["" if at in self._numeric else cell for at, cell in enumerate(cells)]
+        return (cells + [""] * len(header))[: len(header)]
+
+    def _is_aside(self, line: str, cells: list[str], lines_up: bool) -> bool:
+        """Whether this is a comment or a spreadsheet's totals. A row whose name is `#1` or `Total` is neither."""
+        if line.startswith("#") and not line.startswith("#N/A"):
+            return not lines_up or 0 in self._numeric or bool(_COMMENT.match(line))
+        is_total = line.startswith(("Total", "TOTAL")) and cells[0].strip().lower() == "total"
+        return is_total and len(cells) > 1 and all(is_number(cell) or not cell.strip() for cell in cells[1:])
+
+    def _record(self, number: int, line: str, following: str) -> list[str]:
+        separator, width = self._layout.separator, len(self._layout.header)
+        plain = line.rstrip("\n").split(separator)
+        # A ditto mark in a column of remarks must not swallow the rows below it.
+        is_stray = line.count('"') % 2 and len(plain) == width and not any('"' in plain[at] for at in self._wanted)
+        if is_stray and (not following or following.count(separator) >= width - 1):
+            return plain
+        return split(chain([line], (more for (_, more), _ in self._lines), self._unclosed(number)), separator)
+
+    def _unclosed(self, number: int) -> Iterator[str]:
+        """Stands after the last line, where only a quoted cell that never ends can reach it."""
+        raise InputError(f"{self._path}, line {number}: a quotation mark opens here and never closes")
+        yield
 
 
-def _unclosed_quote(path: Path, number: int) -> Iterator[str]:
-    """Stands after the last line, where only a quoted cell that never ends can reach it."""
-    raise InputError(f"{path}, line {number}: a quotation mark opens here and never closes")
-    yield
-
-
-def _units_row(below: list[str], layout: _Layout, matches: list[Match]) -> list[str] | None:
-    """The units, where they stand under the header: in brackets, beside empty text cells, or over VizieR's dashes."""
-    cells = [cell.strip() for cell in _split(iter(below), layout.separator)]
-    if len(cells) < len(layout.header) or any(_HAS_VALUE.match(cell) for cell in cells):
-        return None
-    texts = [cells[found.position].strip("-") for found in matches if found.column.kind == "text"]
-    ruled = len(below) > 1 and "--" in below[1] and _RULE.fullmatch(below[1])
-    bracketed = all(cell[:1] + cell[-1:] in ("", "()", "[]") for cell in cells)
-    if bracketed or ((ruled or texts) and not any(texts)):
-        return [cell.strip("()[]-") for cell in cells]
-    return None
-
-
-def _parse(rows: Sequence[tuple[int, str]], layout: _Layout, matches: list[Match], decimal: str) -> pd.DataFrame:
+def _parse(rows: Sequence[tuple[int, str]], layout: Layout, matches: list[Match], decimal: str) -> pd.DataFrame:
     numbers, texts = zip(*rows, strict=True)
-    text_at = {found.position for found in matches if found.column.kind == "text"}
+    text_at = {found.position for found in matches if found.column.kind in ("text", "mjd")}
     cells = pd.read_csv(
         io.BytesIO("".join(texts).encode()),
         sep=layout.separator,
@@ -140,34 +118,28 @@ def _parse(rows: Sequence[tuple[int, str]], layout: _Layout, matches: list[Match
 
 def _read(lines: Iterator[str], path: Path, columns: Sequence[Column]) -> RawTable:
     top = list(islice(lines, MAX_LINES_ABOVE_HEADER))
-    layout = _find_header(top, columns)
-    if not layout.header:
+    layout = find_layout(top, columns)
+    if not layout.n_named:
         raise InputError(f"{path}: is empty; expected a table with a header")
-    matches = require(layout.header, columns, str(path))
-    start = layout.line
-    if units := _units_row(top[start : start + 2], layout, matches):
-        matches = [replace(found, unit=units[found.position] or found.unit) for found in matches]
-        start += 1
-    commented: list[int] = []
-    rows = _rows(enumerate(chain(top[start:], lines), start + 1), layout, path, commented)
+    matches = require(layout.header, columns, str(path), layout.units)
+    rows = _Rows(chain(top[layout.first_row :], lines), layout, matches, path)
     parts: list[pd.DataFrame] = []
-    decimal = "."
-    while batch := list(islice(rows, _ROWS_AT_ONCE)):
+    decimal, remaining = ".", iter(rows)
+    while batch := list(islice(remaining, _ROWS_AT_ONCE)):
         if not parts:
             numeric = [found.position for found in matches if found.column.kind != "text"]
             sample = csv.reader((text for _, text in batch[:300]), delimiter=layout.separator)
             decimal = decimal_mark((row[at] for row in sample for at in numeric), layout.separator)
         parts.append(_parse(batch, layout, matches, "." if decimal == layout.separator else decimal))
     empty = pd.DataFrame(columns=[found.column.name for found in matches], index=pd.Index([], name="line"))
-    notes = [
-        f"rows left out for starting with # or Total: {len(commented)}, the first on line {n}" for n in commented[:1]
-    ]
-    return RawTable(str(path), pd.concat(parts or [empty]), matches, decimal, tuple(notes))
+    left_out = f"rows left out as comments or totals: {len(rows.commented)}, the first on line "
+    notes = tuple(f"{left_out}{number}" for number in rows.commented[:1])
+    return RawTable(str(path), pd.concat(parts or [empty]), matches, layout.header, decimal, notes, rows.bad)
 
 
 def read(path: Path, columns: Sequence[Column]) -> RawTable:
     """Read a table whose cells are parted by commas, semicolons, tabs, bars or spaces."""
-    with path.open(encoding="utf-8-sig") as file:
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
         try:
             return _read(_lines(file, path), path, columns)
         except (csv.Error, pd.errors.ParserError, OverflowError) as error:

@@ -1,8 +1,8 @@
-"""Tables whose format says where the columns are: ECSV, FITS, JSON and DataFrames."""
+"""Tables whose format says where the columns are: Astropy's formats, JSON and DataFrames."""
 
 import json
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,83 +12,76 @@ import pandas as pd
 
 from frbtriage.plumbing.errors import InputError
 from frbtriage.plumbing.tables.cells import RawTable
-from frbtriage.plumbing.tables.columns import Column, Match, require
+from frbtriage.plumbing.tables.columns import Column, require
+from frbtriage.plumbing.tables.write import ASTROPY_FORMATS
 
 
-def _gather(source: str, matches: list[Match], cells_at: Callable[[int], Any]) -> RawTable:
-    columns = {}
+def _gather(
+    source: str, header: list[str], columns: Sequence[Column], cells_at: Callable[[int], Any], units: Sequence[str] = ()
+) -> RawTable:
+    matches, found_cells = require(header, columns, source, units), {}
     for found in matches:
         cells = pd.Series(cells_at(found.position)).reset_index(drop=True)
         if cells.dtype == object:  # lists and booleans become text, and are then refused as numbers
             cells = cells.map(lambda cell: cell if type(cell) in (str, float) else str(cell), na_action="ignore")
-        columns[found.column.name] = cells
-    frame = pd.DataFrame(columns)
+        found_cells[found.column.name] = cells
+    frame = pd.DataFrame(found_cells)
     frame.index = pd.RangeIndex(1, len(frame) + 1, name="row")
-    return RawTable(source, frame, matches)
+    return RawTable(source, frame, matches, header)
 
 
 def from_frame(frame: pd.DataFrame, columns: Sequence[Column], source: str) -> RawTable:
     """Pick `columns` from a DataFrame."""
-    matches = require([str(name) for name in frame.columns], columns, source)
-    return _gather(source, matches, lambda position: frame.iloc[:, position])
+    return _gather(source, [str(name) for name in frame.columns], columns, lambda position: frame.iloc[:, position])
 
 
 def _read_astropy(path: Path, columns: Sequence[Column], *, form: str) -> RawTable:
-    from astropy.table import Table
+    from frbtriage.plumbing.tables import astropy_formats
 
     try:
         with warnings.catch_warnings(action="ignore"):
-            # Given lines or an open file, Astropy cannot take the name for an address.
-            if form == "fits":
-                with path.open("rb") as file:
-                    table = Table.read(file, format=form, character_as_bytes=False)
-            else:
-                table = Table.read(path.read_text(encoding="utf-8-sig").splitlines(), format=form)
-            matches = require(table.colnames, columns, str(path))
-            cells = {found.position: table[[table.colnames[found.position]]].to_pandas() for found in matches}
-    except (InputError, UnicodeDecodeError):
-        raise
-    except Exception as error:  # Astropy raises all sorts on a damaged file
-        raise InputError(f"{path}: cannot be read as a table in {form.split('.')[-1].upper()}: {error}") from error
-    matches = [replace(found, unit=str(table.columns[found.position].unit or found.unit)) for found in matches]
-    return _gather(str(path), matches, lambda position: cells[position].iloc[:, 0])
-
-
-def _read_json(path: Path, columns: Sequence[Column], *, by_line: bool) -> RawTable:
-    text = path.read_text(encoding="utf-8-sig")
-    try:
-        rows = json.loads(text) if not by_line else _json_lines(text, path)
+            table = astropy_formats.read(path, form)
+            names, units = table.colnames, [str(getattr(column, "unit", None) or "") for column in table.itercols()]
+            return _gather(str(path), names, columns, lambda at: table[[names[at]]].to_pandas().iloc[:, 0], units)
     except InputError:
         raise
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path}: is not valid JSON: {error}") from error
-    if isinstance(rows, dict):
-        lists = [value for value in rows.values() if isinstance(value, list)]
-        nested = [value for value in lists if value and isinstance(value[0], dict)]
-        if len(lists) == len(rows) and len({len(value) for value in lists}) == 1 and not nested:
-            return from_frame(pd.DataFrame(rows, dtype=object), columns, str(path))
-        rows = nested[0] if len(nested) == 1 else [rows]
-    if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
+    except Exception as error:  # Astropy raises all sorts on a damaged file
+        raise InputError(f"{path}: cannot be read as a table in {form.upper()}: {error}") from error
+
+
+def _from_rows(path: Path, rows: Any, columns: Sequence[Column]) -> RawTable:
+    if not isinstance(rows, list) or not all(isinstance(row, Mapping) for row in rows):
         raise InputError(f'{path}: expected a list of rows, as in [{{"{columns[0].name}": ...}}, ...]')
-    header = list({key: None for row in rows for key in row}) if rows else [column.name for column in columns]
-    matches = require(header, columns, str(path))
-    return _gather(str(path), matches, lambda at: pd.Series([row.get(header[at]) for row in rows], dtype=object))
+    header = list({key: None for row in rows for key in row}) or [column.name for column in columns]
+    return _gather(
+        str(path), header, columns, lambda at: pd.Series([row.get(header[at]) for row in rows], dtype=object)
+    )
 
 
-def _json_lines(text: str, path: Path) -> list[Any]:
-    rows = []
-    for number, line in enumerate(text.split("\n"), 1):
-        try:
-            rows += [json.loads(line)] if line.strip() else []
-        except json.JSONDecodeError as error:
-            raise InputError(f"{path}, line {number}: is not valid JSON: {error.msg}") from error
-    return rows
+def _read_json(path: Path, columns: Sequence[Column]) -> RawTable:
+    try:
+        stored = json.loads(path.read_text(encoding="utf-8-sig", errors="replace"))
+        frame = pd.DataFrame(stored, dtype=object) if isinstance(stored, dict) else None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: is not valid JSON of a list of rows or an object of columns: {error}") from error
+    return _from_rows(path, stored, columns) if frame is None else from_frame(frame, columns, str(path))
+
+
+def _read_json_lines(path: Path, columns: Sequence[Column]) -> RawTable:
+    rows, bad = {}, {}
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        for number, line in enumerate(file, 1):
+            try:
+                if line.strip():
+                    rows[number] = json.loads(line)
+            except (ValueError, RecursionError) as error:
+                rows[number], bad[number] = {}, f"is not valid JSON: {getattr(error, 'msg', 'too deep or too long')}"
+    raw = _from_rows(path, list(rows.values()), columns)
+    return replace(raw, cells=raw.cells.set_axis(pd.Index(list(rows), name="line")), bad_rows=bad)
 
 
 READERS: dict[str, Callable[[Path, Sequence[Column]], RawTable]] = {
-    ".ecsv": partial(_read_astropy, form="ascii.ecsv"),
-    ".fits": partial(_read_astropy, form="fits"),
-    ".fit": partial(_read_astropy, form="fits"),
-    ".json": partial(_read_json, by_line=False),
-    ".jsonl": partial(_read_json, by_line=True),
+    **{suffix: partial(_read_astropy, form=form) for suffix, form in ASTROPY_FORMATS.items()},
+    ".json": _read_json,
+    ".jsonl": _read_json_lines,
 }
