@@ -11,7 +11,7 @@ from frbtriage.measure.grid import make_bands
 from frbtriage.measure.measurement import FitError, Measurement
 from frbtriage.measure.quantities import fitted_burst, quantities
 from frbtriage.measure.saturation import clipped_samples, restored
-from frbtriage.measure.search import MAX_COMPONENTS, Found, find_components
+from frbtriage.measure.search import MAX_COMPONENTS, find_components
 from frbtriage.measure.solve import Fit
 from frbtriage.measure.structure import sharpest_sweep
 from frbtriage.measure.uncertainty import estimate
@@ -23,12 +23,12 @@ _MIN_SNR = 5.0
 _CLIPPED_SHARE = 0.02  # the misfit that saturation is taken to hide
 
 
-def _structure(fit: Fit, found: Found, values: dict, dm: float | None) -> tuple[float | None, float | None]:
+def _structure(fit: Fit, values: dict, dm: float | None) -> tuple[float | None, float | None]:
     """`dm_structure` and its error. A single smooth pulse has only its own edges, which serve if it is broadband."""
     bands = fit.pixels.bands
     if dm is None:
         return None, None
-    if values["n_components"] + found.n_merged > 1 and (sharpest := sharpest_sweep(fit)) is not None:
+    if values["n_components"] > 1 and (sharpest := sharpest_sweep(fit)) is not None:
         return dm + (sharpest[0] - bands.own_sweep) * bands.dm_per_sweep, sharpest[1] * bands.dm_per_sweep
     return (None, None) if bands.fix_dm or fit.prior.limited.any() else (values["dm"], values["dm_err"])
 
@@ -54,7 +54,7 @@ def _measure(prepared: Prepared, dm: float | None, fix_dm: bool, count: int | No
     if fix_dm:
         values.update(dm_offset=0.0, dm_err=None)
     values.update(dm=None if dm is None else dm + values["dm_offset"], reduced_chi2=goodness.chi2 / goodness.freedom)
-    values["dm_structure"], values["dm_structure_err"] = _structure(fit, found, values, dm)
+    values["dm_structure"], values["dm_structure_err"] = _structure(fit, values, dm)
     if not np.isfinite([value for value in values.values() if value is not None]).all():
         raise FitError("the fit did not converge")
     conditions = {

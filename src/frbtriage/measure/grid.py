@@ -38,6 +38,7 @@ class Bands:
         levels: Each band's noise variance at the burst's time scale, over that of white noise. `power` allows for it.
         own_sweep: The sweep at which the burst has the waterfall's own DM.
         fix_dm: Whether the fit must keep to that.
+        spans: Shaped (2, component): the first and last time that each must keep between, if any.
     """
 
     prepared: Prepared
@@ -63,6 +64,7 @@ class Bands:
     levels: np.ndarray
     own_sweep: float
     fix_dm: bool
+    spans: np.ndarray | None = None
 
     @property
     def n_samples(self) -> int:
@@ -79,6 +81,9 @@ class Bands:
 
     def masked(self, kept: np.ndarray) -> "Bands":
         return replace(self, sums=self.sums * kept, power=self.power * kept)
+
+    def released(self) -> "Bands":
+        return replace(self, spans=None)
 
 
 def _members(prepared: Prepared) -> np.ndarray:

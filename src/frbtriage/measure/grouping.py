@@ -4,6 +4,7 @@ A plain pulse of any shape (skewed, Lorentzian, flat-topped, scattered) has one 
 downward in one stretch only. A second component must show a bend of its own, or a spectrum of its own.
 """
 
+from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -11,6 +12,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from frbtriage.measure import model
+from frbtriage.measure.grid import Bands
 from frbtriage.measure.model import ARRIVAL, FLUENCE, SLOPE, SMEAR, SWEEP, TAIL, VARIANCE
 from frbtriage.measure.solve import Fit
 
@@ -23,12 +25,21 @@ _APART = 0.66  # the least gap between two components that differ in spectrum
 # for band-limited ones a shift of 0.6 sigma is enough.
 _UNLIKE_BROAD, _UNLIKE_LIMITED = 0.6, 0.92
 _UNLIKE_CHI2 = 30.0
-_LEAST_SHARE = 0.08  # of its neighbour's power, for a component that no dip sets apart
+_LEAST_SHARE = 0.25  # of its neighbour's fluence, for a component that no dip sets apart
 
 
 def likeness(fit: Fit) -> np.ndarray:
     """The cosine between each two components' spectra."""
     return fit.spectra @ fit.spectra.T
+
+
+def held_in_place(fit: Fit, groups: list[list[int]]) -> Bands:
+    """The bands, with limits that keep each group's Gaussian from leaving to mend the shape of a brighter one."""
+    own = model.parts(fit.params)
+    sigma = np.sqrt(own[:, VARIANCE] + fit.params[SMEAR] + 0.2) + 0.3 * fit.params[TAIL]
+    first = np.array([(own[:, ARRIVAL] - sigma)[group].min() for group in groups])
+    last = np.array([(own[:, ARRIVAL] + sigma)[group].max() for group in groups])
+    return replace(fit.pixels.bands, spans=np.array([first, last]) if len(groups) > 1 else None)
 
 
 def merged(fit: Fit, groups: list[list[int]]) -> np.ndarray:
@@ -54,6 +65,7 @@ class Pairs:
         self._fit, own = fit, model.parts(fit.params)
         self._power, self._likeness = fit.component_power.sum(axis=1), likeness(fit)
         self._sigma = np.sqrt(own[:, VARIANCE] + fit.params[SMEAR] + (0.3 * fit.params[TAIL]) ** 2 + 0.2)
+        self._fluence = np.sqrt(self._power * self._sigma)
         self.gap = np.abs(own[:, ARRIVAL, None] - own[:, ARRIVAL]) / (self._sigma[:, None] + self._sigma)
 
     @cached_property
@@ -97,7 +109,8 @@ class Pairs:
     def margin(self, first: int, second: int) -> float:
         """How clearly two Gaussians are two components. They are from 1 upward."""
         gap, alike = self.gap[first, second], self._likeness[first, second]
-        fainter, brighter = np.sort(self._power[[first, second]])
+        fainter = self._power[[first, second]].min()
+        less, more = np.sort(self._fluence[[first, second]])
         limited = self._fit.prior.limited[[first, second]].min()
         bend, dip = self.bend(first, second) / np.interp(gap, _GAPS, _BEND_SIGMAS)
         by_spectrum = min(
@@ -105,7 +118,7 @@ class Pairs:
             2 * (1 - alike) * fainter / _UNLIKE_CHI2,
             (gap + np.clip(0.75 - alike, 0, 0.5)) / _APART,
         )
-        return float(max(dip, min(max(bend, by_spectrum), fainter / (_LEAST_SHARE * brighter))))
+        return float(max(dip, min(max(bend, by_spectrum), less / (_LEAST_SHARE * more))))
 
     def groups(self) -> list[list[int]]:
         """The Gaussians of each component. From the tallest down, each starts a component or joins one."""

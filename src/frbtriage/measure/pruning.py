@@ -4,7 +4,7 @@ import numpy as np
 
 from frbtriage.measure import model
 from frbtriage.measure.grid import Bands
-from frbtriage.measure.grouping import Pairs, likeness, merged
+from frbtriage.measure.grouping import Pairs, held_in_place, likeness, merged
 from frbtriage.measure.model import ARRIVAL, SMEAR, TAIL, VARIANCE
 from frbtriage.measure.solve import Fit, pixels_for, settle
 
@@ -90,19 +90,19 @@ def without_interference(fit: Fit) -> Fit:
     while (interference := _is_interference(fit)).any():
         images = fit.by_sample.model.images
         spoilt = images[interference].sum(axis=0) > np.maximum(images[~interference].sum(axis=0), 1)
-        fit = settle(fit.pixels.bands.masked(~spoilt), without(fit.params, interference))
+        fit = settle(fit.pixels.bands.released().masked(~spoilt), without(fit.params, interference))
     return fit
 
 
 def pruned(fit: Fit) -> Fit | None:
     """The fit with fewer Gaussians, if some are interference, part of another or no longer needed."""
-    bands, power = fit.pixels.bands, fit.component_power.sum(axis=1)
+    bands, power = fit.pixels.bands.released(), fit.component_power.sum(axis=1)
     if len(power) == 1:
         return None
     if (clean := without_interference(fit)) is not fit:
         return clean
     if len(groups := Pairs(fit).groups()) < len(power):
-        return settle(bands, merged(fit, groups))
+        return settle(held_in_place(fit, groups), merged(fit, groups))
     faintest = int(power.argmin())
     if power[faintest] < 4 * _GAIN_CHI2 and (len(power) > 2 or power[faintest] < _MIN_POWER):
         poorer = settle(bands, without(fit.params, faintest))

@@ -16,6 +16,7 @@ from frbtriage.prepare import Prepared
 
 _DRAWS = 128
 _UNSEEN = 0.12  # how far, as a share of the band, a peak may lie beyond the unmasked channels
+_OWN_DM_ODDS = 8.0  # for the waterfall's DM being right, where the fit lands on it
 _TENTH = np.log(10)
 
 
@@ -88,6 +89,12 @@ def _typical(width_ms: np.ndarray, share: np.ndarray, dt_ms: float) -> np.ndarra
     return np.exp(share @ np.log(width_ms + dt_ms / 2)) - dt_ms / 2
 
 
+def _chance_offset(dm_offset: np.ndarray) -> float:
+    """The part of the fitted DM offset that is likely its own error, since the waterfall's DM is often the true one."""
+    sigmas = min(abs(dm_offset[0]) / (dm_offset.std() + 1e-12), 10)
+    return float(dm_offset[0] / (1 + np.exp(sigmas**2 / 2) / _OWN_DM_ODDS))
+
+
 def quantities(estimate: Estimate, prepared: Prepared) -> tuple[dict[str, Any], tuple[dict[str, Any], ...]]:
     """The values of the whole burst, and of each component in order of arrival."""
     bands, draws, dt_ms = estimate.fit.pixels.bands, _draws(estimate), 1e3 * prepared.dt_s
@@ -144,7 +151,9 @@ def quantities(estimate: Estimate, prepared: Prepared) -> tuple[dict[str, Any], 
         "arrival_s": arrival_s[0],
     }
     if len(order) > 1:
-        time_ms = (own[ARRIVAL] - own[ARRIVAL].mean(axis=0)) * dt_ms
+        kept_s = delay_s(_chance_offset(dm_offset), centre_mhz, bands.pivot_mhz)[:, None]
+        time_ms = own[ARRIVAL] * dt_ms + 1e3 * kept_s
+        time_ms -= time_ms.mean(axis=0)
         whole["drift_mhz_per_ms"] = (time_ms * peak).sum(axis=0) / np.maximum((time_ms**2).sum(axis=0), 1e-30)
     values: dict[str, Any] = {"drift_mhz_per_ms": None, "drift_mhz_per_ms_err": None} | _with_errors(**whole)
     values.update(n_components=len(order), scattering_freq_mhz=quoted_mhz, dm_err=values.pop("dm_offset_err"))

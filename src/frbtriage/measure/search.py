@@ -8,7 +8,7 @@ import numpy as np
 from frbtriage.measure import model
 from frbtriage.measure.grid import Bands, noise_levels
 from frbtriage.measure.grouping import Pairs, merged
-from frbtriage.measure.guesses import first_guess, with_residual_peaks, with_split
+from frbtriage.measure.guesses import as_drifting_train, first_guess, with_residual_peaks, with_split
 from frbtriage.measure.pruning import gain, needed_gain, pruned, without, without_interference
 from frbtriage.measure.solve import Fit, minimise, pixels_for, settle
 
@@ -36,7 +36,7 @@ class Found:
 def _grown(fit: Fit) -> tuple[Fit | None, float]:
     """The fit with one more Gaussian if the data call for one, and how near the best trial came to that."""
     bands, nearest = fit.pixels.bands, 0.0
-    for params in chain(with_residual_peaks(fit), with_split(fit)):
+    for params in chain(with_residual_peaks(fit), with_split(fit), as_drifting_train(fit)):
         pixels, needed = pixels_for(bands, params), needed_gain(fit, params)
         before = Fit(pixels, fit.params)
         trial = minimise(Fit(pixels, params), tolerance=0.05 * needed, goal=before.cost - 0.7 * needed)
@@ -61,7 +61,7 @@ def _grown_fully(fit: Fit) -> tuple[Fit, float]:
 
 def _with_count(fit: Fit, count: int) -> Fit:
     """The best fit of exactly `count` Gaussians that is reached from `fit` by adding or removing one at a time."""
-    bands = fit.pixels.bands
+    bands = fit.pixels.bands.released()
     while (size := len(model.parts(fit.params))) != count:
         if size < count:
             starts = list(chain(with_residual_peaks(fit), with_split(fit, always=True)))

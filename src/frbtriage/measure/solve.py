@@ -129,6 +129,10 @@ def _step_limits(params: np.ndarray, bands: Bands, scattered: bool) -> tuple[np.
     own_high[:, CURVATURE] = np.minimum(0.3 * own[:, CURVATURE] + 5, _MAX_CURVATURE)
     low[TAIL], high[TAIL] = 0.3 * params[TAIL], min(2 * params[TAIL] + 0.3 * reach.min(), 2 * n_samples) * scattered
     low[TAIL_INDEX], high[TAIL_INDEX], low[SMEAR] = -6, -1, 0
+    if bands.spans is not None:
+        first, last = np.minimum(bands.spans[0], own[:, ARRIVAL]), np.maximum(bands.spans[1], own[:, ARRIVAL])
+        own_low[:, ARRIVAL], own_high[:, ARRIVAL] = np.clip([own_low[:, ARRIVAL], own_high[:, ARRIVAL]], first, last)
+        own_high[:, VARIANCE] = np.minimum(own_high[:, VARIANCE], np.maximum((0.6 * (last - first)) ** 2, variance))
     if bands.fix_dm:
         low[SWEEP] = high[SWEEP] = bands.own_sweep
     return low, high

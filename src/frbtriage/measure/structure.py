@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from frbtriage.core.burst import STEEPNESS
 from frbtriage.measure import model
 from frbtriage.measure.model import SWEEP, TAIL, VARIANCE
 from frbtriage.measure.solve import Fit
 
-_MAX_PIXELS = 512
-_TRIALS = np.linspace(-1, 1, 41)
+_MAX_PIXELS = 256
+_TRIALS = np.linspace(-1, 1, 61)
 _LEAST_POWER = 30.0  # in the fluctuations that are too fast for the burst's envelope
 
 
@@ -31,7 +32,7 @@ def sharpest_sweep(fit: Fit) -> tuple[float, float] | None:
     delay = bands.delay - weight**2 @ bands.delay
     spread = np.sqrt(weight**2 @ delay**2)
     width = np.sqrt(model.parts(fit.params)[:, VARIANCE].max() + 0.3) + 0.3 * fit.params[TAIL]
-    sweeps = fit.params[SWEEP] + _TRIALS * 1.5 * width / spread
+    sweeps = fit.params[SWEEP] + _TRIALS * 2.5 * width / spread
     aligned = harmonics * np.exp(1j * rate[:, None] * (bands.offset + fit.params[SWEEP] * delay))
 
     def power(trials: np.ndarray) -> np.ndarray:
@@ -48,11 +49,19 @@ def sharpest_sweep(fit: Fit) -> tuple[float, float] | None:
     best = int((emphasis @ coarse).argmax())
     if (coarse[:, best] - 1) @ (emphasis / rate**2) / 2 < _LEAST_POWER or best in (0, len(sweeps) - 1):
         return None
-    fine = sweeps[best] + _TRIALS[::4] * (sweeps[1] - sweeps[0])
+    fine = sweeps[best] + _TRIALS[::6] * (sweeps[1] - sweeps[0])
     powers = power(fine)
     curve = np.polyfit(fine - sweeps[best], emphasis @ powers, 2)
     if curve[0] >= 0:
         return None
     # The scatter of the sharpness's gradient, in which noise beats against the signal. Padding doubles each harmonic.
     scatter = np.sqrt(4 * (emphasis * rate) ** 2 @ powers[:, len(fine) // 2]) * spread
-    return float(np.clip(sweeps[best] - curve[1] / (2 * curve[0]), fine[0], fine[-1])), float(scatter / (-2 * curve[0]))
+    sweep = np.clip(sweeps[best] - curve[1] / (2 * curve[0]), fine[0], fine[-1])
+    return float(sweep), float(np.hypot(scatter / (2 * curve[0]), _sweep_of_slopes(fit)))
+
+
+def _sweep_of_slopes(fit: Fit) -> float:
+    """The sweep that the slope law gives the sharpest components, and that no sharpening can tell from a DM."""
+    sigma = np.sqrt(model.parts(fit.params)[:, VARIANCE])
+    sweeps = STEEPNESS * sigma * fit.prior.limited * (fit.spectra**2 @ fit.pixels.bands.sweep_per_slope)
+    return float(np.average(sweeps, weights=fit.component_power.sum(axis=1) / (sigma**2 + 0.3) ** 2))
