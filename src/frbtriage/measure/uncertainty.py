@@ -6,7 +6,7 @@ import numpy as np
 
 from frbtriage.core.noise import beyond_chance
 from frbtriage.measure import model
-from frbtriage.measure.model import ARRIVAL, CURVATURE, SMEAR, SWEEP, TAIL, VARIANCE
+from frbtriage.measure.model import ARRIVAL, CURVATURE, SMEAR, SWEEP, TAIL, TILT, VARIANCE
 from frbtriage.measure.prior import Prior, clearly_curved
 from frbtriage.measure.solve import Fit, minimise
 
@@ -16,6 +16,7 @@ _GAIN_SCATTER = 0.05**2  # each channel is scaled by its noise, which is itself 
 # as misfit, and the allowance for misfit alone makes a bright one's errors too large.
 _SNRS, _WIDTH_ALLOWANCES = (20, 100), (1.2, 0.82)
 _TAIL_ALLOWANCE = 1.1
+_SPECTRAL_MISFIT = 0.2  # misfit is one of shape in time, and only this share of it bears on the spectra
 _BLEND_ERROR = 0.55  # of the variance, where each component stands for two Gaussians; no shape adds more
 _POLISH_DAMPING = 1e-6  # more would stop the fit short where the DM trades against the slopes
 _SHARPEST = 0.25**2  # a pulse narrower than this hides inside a sample, where derivatives say nothing
@@ -56,18 +57,21 @@ def _covariance(fit: Fit, modulation: float, inflation: float) -> np.ndarray:
     scatter = (modulation + _GAIN_SCATTER) * fit.expected**2
     departure = (fit.found - fit.expected) / np.sqrt(1 + scatter)
     alike = float(np.clip(departure[1:] @ departure[:-1] / (departure @ departure + 1e-9) + 0.1, 0, 0.7))
-    # Misfit counts as noise. It adds nothing to the scatter of the bands' brightness, which is measured.
-    scatter = scatter * (1 + alike) / (1 - alike) - inflation * fit.scint_variance
-    filling = inflation * matrix + (brightness * scatter) @ brightness.T
+    # Misfit counts as more noise. It adds nothing to the bands' measured scatter, nor to that of the slope law.
+    noise = matrix - (brightness * fit.scint_variance) @ brightness.T
+    others = (brightness * scatter * (1 + alike) / (1 - alike)) @ brightness.T
     slopes = fit.prior.slopes
-    filling[slopes, slopes] += (fit.prior.weight - inflation) * fit.prior.slope_precision
+    noise[slopes, slopes] -= fit.prior.slope_precision
+    others[slopes, slopes] += fit.prior.weight * fit.prior.slope_precision
     if fit.pixels.bands.fix_dm:
         matrix = matrix.copy()
         matrix[SWEEP, SWEEP] *= 1e12
     inverse = _inverse(matrix)
-    allowance = np.ones(len(params))
+    wider, allowance = np.full(len(params), inflation**0.5), np.ones(len(params))
+    model.parts(wider)[:, [TILT, CURVATURE]] = (1 + _SPECTRAL_MISFIT * (inflation - 1)) ** 0.5
     allowance[TAIL] = _TAIL_ALLOWANCE
-    return inverse @ filling @ inverse * np.outer(allowance, allowance)
+    covariance = inverse @ noise @ inverse * (wider[:, None] * wider) + inverse @ others @ inverse
+    return covariance * (allowance[:, None] * allowance)
 
 
 def _profile_misfit(fit: Fit) -> float:
