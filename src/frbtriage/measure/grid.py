@@ -1,6 +1,7 @@
 """The data binned no finer than the burst needs: a few dozen sub-bands, and pixels that widen away from the pulses."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -74,6 +75,17 @@ class Bands:
     def edges(self) -> np.ndarray:
         """The first channel of each band."""
         return self.members.argmax(axis=1)
+
+    @cached_property
+    def moments(self) -> np.ndarray:
+        """Takes a spectrum to its zeroth, first and second moments in log frequency."""
+        return self.breadth * self.log_ratio ** np.arange(3)[:, None]
+
+    @cached_property
+    def flat_spread(self) -> float:
+        """The rms in log frequency of a flat spectrum."""
+        total, first, second = self.moments.sum(axis=1)
+        return float(np.sqrt(second / total - (first / total) ** 2))
 
     def reweighted(self, levels: np.ndarray) -> "Bands":
         """The same bands, given that each one's variance is `levels` times what was thought."""

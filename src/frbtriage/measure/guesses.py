@@ -11,7 +11,7 @@ from frbtriage.measure.model import ARRIVAL, CURVATURE, FLUENCE, SLOPE, SMEAR, T
 from frbtriage.measure.solve import Fit
 from frbtriage.prepare.find import brightest_box, sub_band_series
 
-_TRIAL_SNR = 3.3
+_TRIAL_SNR = 3.8
 _FAR_TRIAL_SNR = 4.6
 _TRAIN_SNR = 14.0  # a fainter burst cannot show its drift as steps
 _TRAIN_TILT = 0.7  # widths, over the burst's rms bandwidth

@@ -19,10 +19,9 @@ _SPREADS, _SHARES = (0.125, 0.16), (0.68, 0.82)
 
 def band_limited(bands: Bands, spectra: np.ndarray) -> np.ndarray:
     """How far each component is held to the slope law: 1 for a spectrum like a repeater's, 0 for a broadband one."""
-    share = np.vstack([spectra * bands.breadth, bands.breadth])
-    share /= share.sum(axis=1, keepdims=True)
-    spread = np.sqrt(np.maximum(share @ bands.log_ratio**2 - (share @ bands.log_ratio) ** 2, 0))
-    return np.interp(spread[:-1], _SPREADS, (1, 0)) * np.interp(spread[:-1] / spread[-1], _SHARES, (1, 0))
+    mean, square = bands.moments[1:] @ spectra.T / (bands.moments[0] @ spectra.T)
+    spread = np.sqrt(np.abs(square - mean**2))
+    return np.interp(spread, _SPREADS, (1, 0)) * np.interp(spread / bands.flat_spread, _SHARES, (1, 0))
 
 
 def clearly_curved(bands: Bands, params: np.ndarray, covariance: np.ndarray) -> np.ndarray:

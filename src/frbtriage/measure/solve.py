@@ -162,7 +162,7 @@ def minimise(fit: Fit, *, tolerance: float, scattered: bool = True, goal: float 
         promised = step @ (2 * gradient - matrix @ step)
         if 0 <= promised < tolerance and (damping <= 1e-3 or promised < 0.1 * tolerance):
             break
-        if count >= 3 and promised > 0 and fit.cost - 8 * promised > goal:
+        if count and promised > 0 and fit.cost - max(24 / count, 8) * promised > goal:
             break
         trial = fit.moved(fit.params + step) if promised > 0 else fit
         gained = fit.cost - trial.cost
