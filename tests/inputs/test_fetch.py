@@ -122,3 +122,11 @@ def test_a_whole_catalogue_goes_on_past_a_missing_burst(archive, cli, tmp_path):
 def test_names_are_checked_before_anything_is_asked_for(archive, cli, name):
     run = cli("fetch", "FRB20180725A", name)
     assert run.status == 2 and "expected a TNS name" in run.err and not archive.starts
+
+
+def test_bursts_without_a_published_file_are_not_asked_for(archive, cli, tmp_path):
+    (tmp_path / "chimefrbcat2.csv").write_text("tns_name\nFRB20190415C\nFRB20200101B\nFRB20190422B\nFRB20190517D\n")
+    run = cli("fetch", "chime2")
+    assert run.status == 0 and run.out.strip().endswith(SECOND) and run.err.count("published no waterfall") == 3
+    run = cli("fetch", "FRB20190415C", "--catalog", "chime2")
+    assert run.status == 1 and "published no waterfall" in run.err and archive.starts == [0]

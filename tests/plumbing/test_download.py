@@ -78,3 +78,16 @@ def test_without_a_network_it_says_which_file_to_put_where(server):
     with pytest.raises(InputError) as error:
         download.fetch(REMOTE)
     assert all(part in str(error.value) for part in (REMOTE.url, str(download.cache_folder()), "FRBTRIAGE_DATA"))
+
+
+def test_a_revised_file_is_refreshed_only_by_a_sound_copy(server):
+    def check(path):
+        if not path.read_bytes().startswith(b"tns_name"):
+            raise InputError(f"{path}: has no names")
+
+    remote = download.Remote("list.csv", "http://127.0.0.1/list.csv")
+    assert download.refresh(remote, check).read_bytes() == BODY
+    server.body, server.length = b"<html>", 6
+    with pytest.raises(InputError, match="try again: has no names"):
+        download.refresh(remote, check)
+    assert download.find_local("list.csv").read_bytes() == BODY and len(server.asked) == 2

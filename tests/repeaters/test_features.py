@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from astropy import constants, units
 from astropy.cosmology import FlatLambdaCDM
+from astropy.table import Table
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.integrate import quad
@@ -31,7 +32,7 @@ def test_cosmology_agrees_with_astropy(z):
 
 
 def test_the_floor_and_what_cannot_be_derived(made_up):
-    features = derive_features(made_up[:4].assign(dm_exc_ne2001=[-5, 1e6, np.nan, 300], flux=[1, 1, 1, 0]))
+    features = derive_features(made_up[:4].assign(dm_exc_ne2001=[5, 1e6, np.nan, 300], flux=[1, 1, 1, 0]))
     assert features["z"].iloc[0] == 0.00225
     assert features["message"].tolist() == ["", "redshift above 20", "no dm_excess", "no flux_jy"]
     assert features[list(DERIVED)].iloc[3].isna().tolist() == [True, False, False, False]
@@ -67,3 +68,28 @@ def test_the_command(cli, made_up, tmp_path):
     made_up.drop(columns="fluence").to_csv(path, index=False)
     run = cli("repeaters", "features", path)
     assert run.status == 1 and "no column named fluence_jy_ms or fluence" in run.err
+
+
+def test_a_position_and_a_total_dm_stand_in_for_the_excess(catalogs):
+    published = pd.read_csv(catalogs / "chimefrbcat1.csv")
+    theirs, ours = derive_features(published), derive_features(published.drop(columns="dm_exc_ne2001"))
+    assert (abs(ours["dm_excess"] / theirs["dm_excess"] - 1) < 0.03).mean() > 0.95
+    assert (abs(ours["z"] - theirs["z"]) < 0.01).mean() > 0.95
+    np.testing.assert_array_equal(ours[["ra_deg", "dec_deg", "dm"]], published[["ra", "dec", "dm_fitb"]])
+
+
+def test_a_negative_excess_gets_a_reason_and_no_redshift(made_up):
+    in_the_plane = made_up[:3].assign(ra="19:34:55.6", dec="+21:53:48", dm_fitb=332.7, dm_exc_ne2001=[None, -5, -5])
+    features = derive_features(in_the_plane.assign(z=[None, None, 0.1]))
+    assert features["message"].tolist() == ["no redshift: the DM is below the Milky Way's"] * 2 + [""]
+    assert features[["z", *DERIVED]][:2].isna().all(axis=None) and features["dm_excess"].iloc[0] < -100
+
+
+def test_a_bad_cell_costs_only_what_needs_it(cli, made_up, tmp_path):
+    rows = made_up[:3].assign(flux=["bright", 1, 1], z=[None, "far", None], exp_up="?")
+    rows.to_csv(tmp_path / "own.csv", index=False)
+    run = cli("repeaters", "features", tmp_path / "own.csv", "-o", tmp_path / "out.ecsv")
+    assert run.status == 0 and "line 2: flux is 'bright'" in run.err and "line 3: z is 'far'" in run.err
+    written = Table.read(tmp_path / "out.ecsv")
+    assert written["rest_width_ms"].unit == "ms" and "exp_up" not in run.err
+    assert written.to_pandas()[list(DERIVED)].isna().sum(axis=1).tolist() == [1, 4, 0]

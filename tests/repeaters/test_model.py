@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -86,3 +87,10 @@ def test_what_is_no_card_is_refused(tmp_path, content):
         (tmp_path / CARD_FILE).write_bytes(content)
     with pytest.raises(InputError, match="repeaters train"):
         RepeaterModel.load(tmp_path)
+
+
+def test_a_model_written_by_release_0_1_gives_the_chances_that_it_gave_then(made_up):
+    model = RepeaterModel.load(Path(__file__).parents[1] / "released" / "repeater_model")
+    ranked = predict(made_up, model).set_index("tns_name")
+    assert ranked.loc["B0", ["p_repeater", "p_seen_repeating"]].tolist() == pytest.approx([0.00849391, 0.01085656])
+    assert ranked["in_training"].all() and model.about["repeaters"] == 12

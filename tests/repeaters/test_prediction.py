@@ -88,3 +88,43 @@ def test_the_command_on_a_small_table(cli, tmp_path):
     assert cli("repeaters", "predict", path).status == 1
     path.write_text("name,dm\nbare,100\n")
     assert "no column named width_ms" in cli("repeaters", "predict", path).err
+
+
+def test_bad_rows_get_their_reasons_and_the_others_their_scores(cli, tmp_path):
+    (path := tmp_path / "own.csv").write_text(
+        "Name,RA,Dec,Width (ms),sp_idx,sp_run,DM,flux,repeater_name\n"
+        'good,01:02:03.6,-00:30:00,2,10,-20,500,~3,"-9,999"\n'
+        "#2,north,0,2,10,-20,500,1,\N{MINUS SIGN}9999\n"
+        "wide,1,1,wide,10,-20,500,1,R1\n"
+        "short,1,1\n"
+        ",1,1,2,10,-20,500,1,\n"
+        "parts,1,1,2,10,-20,500,1,\nparts,1,1,-2,10,-20,500,1,\n"
+    )
+    run = cli("repeaters", "predict", path)
+    ranked = pd.read_csv(io.StringIO(run.out)).set_index("tns_name")
+    assert run.status == 0 and "flux" not in run.err
+    assert [f"own.csv, line {number}:" in run.err for number in range(2, 9)] == [0, 1, 1, 1, 1, 0, 1]
+    assert ranked["p_repeater"].notna().tolist() == [True, True, False, False, False, False]
+    assert ranked["p_repeater"]["good"] == ranked["p_repeater"]["#2"] and "RA is 'north'" in ranked["message"]["#2"]
+    assert ranked.loc["good", ["ra_deg", "dec_deg", "dm"]].tolist() == pytest.approx([15.515, -0.5, 500])
+    assert ranked["message"]["wide"].startswith("line 4: Width (ms) is 'wide'")
+    assert ranked["repeater_name"].dropna().tolist() == ["R1"]
+
+
+def test_the_excess_and_the_total_dm_give_each_other(made_up):
+    placed = made_up[:5].assign(ra=180.0, dec=60.0)
+    total = by_name(placed.drop(columns="dm_exc_ne2001"))
+    assert (total["dm"] - total["dm_excess"]).between(20, 40).all()
+    excess = by_name(placed.drop(columns="dm_fitb").assign(dm_exc_ne2001=total["dm_excess"].to_numpy()))
+    np.testing.assert_allclose(excess[["dm", "p_repeater"]], total[["dm", "p_repeater"]])
+    galactic = predict(placed.assign(ra=293.73, dec=21.9, dm_fitb=332.7).drop(columns="dm_exc_ne2001"))
+    assert galactic["message"].str.contains("below the Milky Way's").all()
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "word"), [("width_ms", 2000, "width"), ("dm_fitb", 9e4, "DM"), ("snr_fitb", 1e5, "S/N")]
+)
+def test_values_far_outside_the_training_range_are_flagged(made_up, column, value, word):
+    row = predict(made_up[:1].assign(**{column: value})).iloc[0]
+    assert row["outside_training"] and row["message"] == f"{word} far outside the training range"
+    assert row["p_repeater"] > 0 and not predict(made_up)["outside_training"].any()

@@ -1,6 +1,7 @@
 """Burst catalogues, from CHIME/FRB or from a user, in one set of columns and units."""
 
 import re
+from collections.abc import Collection
 from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
@@ -10,7 +11,7 @@ import pandas as pd
 
 from frbtriage.plumbing import download
 from frbtriage.plumbing.errors import InputError
-from frbtriage.plumbing.tables import Column, is_missing, read_table, where
+from frbtriage.plumbing.tables import Column, is_missing, mark, read_table, refuse_bad_rows
 
 SCATTERING_FREQ_MHZ = 600.0
 _CATALOG_2_SCATTERING_FREQ_MHZ = 400.1953125
@@ -53,7 +54,7 @@ COLUMNS = (
     Column("dec_deg", ("dec", "dec_1", "DEJ2000", "DECJ"), "dec", required=False),
     _number("exposure_upper_h", "exp_up", "ExpUp", "exposure_h", unit="h"),
     _number("exposure_lower_h", "exp_low", "ExpLo", unit="h"),
-    _number("snr", "snr_fitb", "snr"),
+    _number("snr", "snr_fitb", "snr", "S/N"),
     _number("dm", "dm_fitb", "dm", unit=_DM),
     _number("dm_excess", "dm_exc_ne2001", "dm_exc_1_ne2001", "DMeNE2001", "dm_exc", unit=_DM),
     _number("z", "redshift"),
@@ -80,24 +81,8 @@ COLUMNS = (
 )
 # These say how to read the others, and are not kept.
 _HINTS = (
-    Column(
-        "width_ms_limit_mark",
-        (
-            "width_ms_is_limit",
-            "width_is_limit",
-            "l_Widthfitb",
-        ),
-        required=False,
-    ),
-    Column(
-        "scattering_ms_limit_mark",
-        (
-            "scattering_ms_is_limit",
-            "scattering_is_limit",
-            "l_Scat",
-        ),
-        required=False,
-    ),
+    Column("width_ms_limit_mark", ("width_ms_is_limit", "width_is_limit", "l_Widthfitb"), required=False),
+    Column("scattering_ms_limit_mark", ("scattering_ms_is_limit", "scattering_is_limit", "l_Scat"), required=False),
     Column("event_id", required=False),
 )
 _READ_COLUMNS = ("source", *(column.name for column in COLUMNS if column.name != "scattering_freq_mhz"))
@@ -130,28 +115,33 @@ def current_names(names: pd.Series) -> pd.Series:
     return names.map(_RENAMED_IN_CATALOG_2).fillna(names)
 
 
-def _refuse(table: pd.DataFrame, name: str, wrong: pd.Series, expected: str) -> None:
+def _reject(table: pd.DataFrame, name: str, wrong: pd.Series, expected: str) -> None:
+    """Note these cells as bad. From here on they count as missing."""
     if wrong.any():
-        at = int(np.argmax(wrong.to_numpy()))
-        header = table.attrs["headers"].get(name, name)
-        raise InputError(f"{where(table, at)}: {header} is {table[name].iloc[[at]].tolist()[0]!r}; expected {expected}")
+        header, cells = table.attrs["headers"].get(name, name), table[name].tolist()
+        mark(table, name, wrong, lambda at: f"{header} is {cells[at]!r}; expected {expected}")
+        table[name] = table[name].mask(wrong, np.nan if table[name].dtype == float else "")
 
 
 def _check(table: pd.DataFrame) -> None:
-    _refuse(table, "tns_name", table["tns_name"] == "", "the burst's name")
+    nameless = table["tns_name"] == ""
+    _reject(table, "tns_name", nameless, "the burst's name")
+    table.loc[nameless, "tns_name"] = [f"{table.index.name} {number}" for number in table.index[nameless]]
     answers = table["repeater_name"].isin([f(word) for word in _ANSWERS for f in (str.lower, str.upper, str.title)])
-    _refuse(table, "repeater_name", answers, "the name of the source, or an empty cell for a one-off")
+    _reject(table, "repeater_name", answers, "the name of the source, or an empty cell for a one-off")
     for name in (*_POSITIVE, *_FREQUENCIES, "width_ms", "exposure_upper_h", "exposure_lower_h", "sub_num"):
-        _refuse(table, name, table[name] < 0, "no negative value; leave an unknown one empty")
+        _reject(table, name, table[name] < 0, "no negative value; leave an unknown one empty")
     sub_num = table["sub_num"]
-    _refuse(table, "sub_num", (sub_num % 1 > 0) | (sub_num > 1e6), "a whole number from 0")
-    _refuse(table, "high_freq_mhz", table["high_freq_mhz"] < table["low_freq_mhz"], "no less than the low frequency")
+    _reject(table, "sub_num", (sub_num % 1 > 0) | (sub_num > 1e6), "a whole number from 0")
+    _reject(table, "high_freq_mhz", table["high_freq_mhz"] < table["low_freq_mhz"], "no less than the low frequency")
     for name in _FREQUENCIES:
-        _refuse(table, name, (table[name] > 0) & (table[name] < 10) | (table[name] > 1e6), "MHz")
+        _reject(table, name, (table[name] > 0) & (table[name] < 10) | (table[name] > 1e6), "MHz")
     for name in ("width_ms", "boxcar_width_ms"):
-        if (table[name] > 300).sum() > table[name].count() / 2:
-            header = table.attrs["headers"][name]
-            _refuse(table, name, table[name] > 300, f"a few ms. CHIME's {header} is in seconds: for ms, name it {name}")
+        header = table.attrs["headers"].get(name)
+        if header in ("width_fitb", "bc_width") and (table[name] > 300).sum() > table[name].count() / 2:
+            _reject(
+                table, name, table[name].notna(), f"a few ms. CHIME's {header} is in seconds: for ms, name it {name}"
+            )
 
 
 def _read_limits(table: pd.DataFrame) -> None:
@@ -183,16 +173,26 @@ def _is_read(table: pd.DataFrame) -> bool:
     return not table["repeater_name"].hasnans
 
 
-def read_catalogue(catalogue: Catalogue) -> pd.DataFrame:
+def read_catalogue(catalogue: Catalogue, *, needed: Collection[str] | None = None) -> pd.DataFrame:
     """Read a file, a DataFrame, `chime1` or `chime2`: one row per sub-burst, in the file's order.
 
     Every one of `COLUMNS` is in the result, NaN where it is unknown. Widths are Gaussian sigmas. `scattering_ms` is
     at 600 MHz, and 0 where the fit needed none. A limit stands as its value, marked in `width_ms_is_limit` or
     `scattering_ms_is_limit`. `source` is the repeater's name, or else the burst's own.
+
+    Bad cells in the `needed` columns, by default all, raise one error that lists them. Other bad cells count as
+    missing, and `frbtriage.plumbing.tables.problems` tells of them. With none needed, so do rows that do not line up.
     """
-    if isinstance(catalogue, pd.DataFrame) and _is_read(catalogue):
-        return catalogue
-    table = read_table(catalogue if isinstance(catalogue, pd.DataFrame) else locate(catalogue), COLUMNS + _HINTS)
+    is_read = isinstance(catalogue, pd.DataFrame) and _is_read(catalogue)
+    table = catalogue if is_read else _read(catalogue)
+    if needed is None or needed:
+        refuse_bad_rows(table, needed)
+    return table
+
+
+def _read(catalogue: Catalogue) -> pd.DataFrame:
+    source = catalogue if isinstance(catalogue, pd.DataFrame) else locate(catalogue)
+    table = read_table(source, COLUMNS + _HINTS, strict=False)
     headers = table.attrs["headers"]
     if table.empty:
         raise InputError(f"{table.attrs['source']}: has a header and no bursts")
@@ -215,7 +215,9 @@ def read_catalogue(catalogue: Catalogue) -> pd.DataFrame:
     burst = table["tns_name"].factorize()[0]
     table["sub_num"] = table["sub_num"].fillna(table["sub_num"].groupby(burst).cumcount()).astype(int)
     twice = pd.Series(burst * 2_000_000 + table["sub_num"].to_numpy()).duplicated()
-    _refuse(table, "tns_name", twice, "each sub-burst once, but an earlier row has this name and sub_num")
+    mark(
+        table, "sub_num", twice, lambda _: "expected each sub-burst once, but an earlier row has this name and sub_num"
+    )
 
     if "repeater_name" in headers:
         for name, source in _KNOWN_SOURCES.items():
@@ -225,10 +227,14 @@ def read_catalogue(catalogue: Catalogue) -> pd.DataFrame:
     return table
 
 
+def has_column(table: pd.DataFrame, name: str) -> bool:
+    """Whether the catalogue's file has this column, or it has been filled in since."""
+    return name in table.attrs["headers"] or bool(table[name].replace("", np.nan).notna().any())
+
+
 def require_columns(table: pd.DataFrame, *names: str, purpose: str) -> None:
-    """Name those of `names` that the catalogue's file lacks, and that have not been filled in since."""
-    missing = [column for column in COLUMNS if column.name in names and column.name not in table.attrs["headers"]]
-    missing = [column for column in missing if table[column.name].replace("", np.nan).isna().all()]
+    """Name those of `names` that the catalogue lacks."""
+    missing = [column for column in COLUMNS if column.name in names and not has_column(table, column.name)]
     if missing:
         wanted = "; ".join(" or ".join(dict.fromkeys((column.name, *column.aliases[:1]))) for column in missing)
         raise InputError(f"{table.attrs['source']}: has no column named {wanted}, needed for {purpose}")

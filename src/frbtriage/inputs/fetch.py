@@ -1,5 +1,6 @@
 """Downloading the waterfalls of the CHIME/FRB catalogues, resumably and checked."""
 
+import logging
 import re
 import shutil
 import time
@@ -17,12 +18,16 @@ from frbtriage.plumbing import download
 from frbtriage.plumbing.errors import InputError, UsageError
 from frbtriage.plumbing.output import OWN_SPACE, Kind, check_output, opening, whole_file
 
+_log = logging.getLogger(__name__)
+
 MAX_BYTES = 2**31  # seventeen times the largest published file
 _BASE = "https://www.cadc-ccda.hia-iha.nrc-cnrc.gc.ca/files/vault/AstroDataCitationDOI/CISTI.CANFAR"
 _ADDRESSES = {
     "chime1": _BASE + "/21.0007/data/waterfalls/data/{}_waterfall.h5",
     "chime2": _BASE + "/25.0066/data/dynamic_spectra/data/{}_stokesi_dynamic_spectrum.h5",
 }
+# Catalog 2 lists these, and has published no waterfall for them.
+WITHOUT_FILE = {"chime2": ("FRB20190415C", "FRB20190422B", "FRB20190517D")}
 _TRIES = 4  # in a row that bring nothing new
 _PAUSE_S = 0.5
 _WATERFALL = Kind("a downloaded waterfall", lambda path: opening(path, 4).endswith("HDF"))
@@ -57,19 +62,26 @@ def wanted(names: Iterable[str], catalogue: str | None = None) -> list[Wanted]:
     for given in names:
         is_table = given in _ADDRESSES or Path(given).is_file()
         order = (catalogue,) if catalogue else (given,) if given in _ADDRESSES else tuple(_ADDRESSES)
-        for name in tidy_names(read_table(locate(given), [NAME])[NAME.name] if is_table else pd.Series([given])):
+        listed = read_table(locate(given), [NAME])[NAME.name] if is_table else pd.Series([given])
+        for name in dict.fromkeys(tidy_names(listed)):
             if not re.fullmatch(r"FRB[0-9]{8}[A-Z]{1,3}", name):
                 raise UsageError(
                     f"expected a TNS name such as FRB20180725A, found {name!r} in {given}"
                     if is_table
                     else f"expected a TNS name such as FRB20180725A, chime1, chime2 or a table, found {given!r}"
                 )
-            found.append(Wanted(name, order))
+            published = tuple(one for one in order if name not in WITHOUT_FILE.get(one, ()))
+            if published or not is_table:
+                found.append(Wanted(name, published))
+            else:
+                _log.warning("%s is left out: CHIME/FRB has published no waterfall for it", name)
     return list(dict.fromkeys(found))
 
 
 def fetch(burst: Wanted, folder: Path | None = None) -> Path:
     """The path of a burst's waterfall, downloaded into `folder` or the cache unless a sound copy is there."""
+    if not burst.catalogues:
+        raise InputError(f"{burst.name}: CHIME/FRB has published no waterfall for it")
     places = []
     for catalogue in burst.catalogues:
         url = _ADDRESSES[catalogue].format(burst.name)

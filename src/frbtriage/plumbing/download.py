@@ -1,6 +1,7 @@
 """Public files that are downloaded once, checked and cached."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,11 +13,11 @@ TIMEOUT_S = 30
 
 @dataclass(frozen=True)
 class Remote:
-    """A public file. `sha256` lists the checksums of the copies that are known to be good."""
+    """A public file. `sha256` lists the checksums of the copies that are known to be good, if it is fixed."""
 
     name: str
     url: str
-    sha256: tuple[str, ...]
+    sha256: tuple[str, ...] = ()
 
 
 def cache_folder() -> Path:
@@ -57,17 +58,38 @@ def fetch(remote: Remote) -> Path:
     path = cache_folder() / remote.name
     if path.is_file() and pooch.file_hash(str(path)) in remote.sha256:
         return path
-    url = address(remote.url)
-    remedy = f"Get {remote.name} from {remote.url} and put it in {path.parent}, or in the folder FRBTRIAGE_DATA names"
 
+    def check(came: Path) -> None:
+        if (found := pooch.file_hash(str(came))) not in remote.sha256:
+            raise InputError(
+                f"its SHA-256 is {found}, expected {remote.sha256[0]}. "
+                "If its publisher has revised it, download it yourself and give its path"
+            )
+
+    return _download(remote, check)
+
+
+def refresh(remote: Remote, check: Callable[[Path], object]) -> Path:
+    """Download anew a file that its publisher keeps revising, unless `FRBTRIAGE_DATA` has it.
+
+    `check` raises InputError for a copy that is not sound, and the cached one then stays.
+    """
+    return _in_data_folder(remote.name) or _download(remote, check)
+
+
+def _download(remote: Remote, check: Callable[[Path], object]) -> Path:
+    import pooch
+
+    path, url = cache_folder() / remote.name, address(remote.url)
+    remedy = f"Get {remote.name} from {remote.url} and put it in {path.parent}, or in the folder FRBTRIAGE_DATA names"
     try:
         with whole_file(path, OWN_SPACE) as scratch:
             pooch.HTTPDownloader(timeout=TIMEOUT_S, chunk_size=1 << 16)(url, str(scratch), None)
-            if (found := pooch.file_hash(str(scratch))) not in remote.sha256:
-                raise InputError(
-                    f"{url} was cut short or has changed: its SHA-256 is {found}, expected {remote.sha256[0]}. "
-                    "Try again. If its publisher has revised it, download it yourself and give its path"
-                )
+            try:
+                check(scratch)
+            except InputError as error:
+                cause = str(error).removeprefix(f"{scratch}: ")
+                raise InputError(f"{url} was cut short or has changed; try again: {cause}") from error
     except OSError as error:  # the errors of requests are among these
         response = getattr(error, "response", None)
         cause = (error.strerror or type(error).__name__) if response is None else f"HTTP {response.status_code}"

@@ -8,8 +8,12 @@ import pandas as pd
 
 from frbtriage.catalogues.chime import require_columns
 from frbtriage.repeaters.inputs import BAND_MHZ, INPUTS, describe, spectrum_from_edges
+from frbtriage.repeaters.messages import bad_cells
+from frbtriage.repeaters.place import positions_and_dms
 
 _BAND_SLACK_MHZ = 15
+EDGES = ("low_freq_mhz", "high_freq_mhz", "peak_freq_mhz")
+NEEDED = ("tns_name", "sub_num", "width_ms", "sp_idx", "sp_run", "scattering_ms", "scattering_freq_mhz", "snr", "dm")
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,7 @@ class Bursts:
 
 def _spectra(table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each row's spectral index and running, from its band edges where it has no fit, and whether it is off band."""
-    edges = table[["low_freq_mhz", "high_freq_mhz", "peak_freq_mhz"]].to_numpy().T
+    edges = table[list(EDGES)].to_numpy().T
     off_band = ((edges < BAND_MHZ[0] - _BAND_SLACK_MHZ) | (edges > BAND_MHZ[1] + _BAND_SLACK_MHZ)).any(axis=0)
     fitted = table[["sp_idx", "sp_run"]].to_numpy().T
     sp_idx, sp_run = np.where(np.isnan(fitted).any(axis=0), spectrum_from_edges(*edges), fitted)
@@ -75,12 +79,18 @@ def gather(table: pd.DataFrame) -> Bursts:
     problem[anywhere(has_width) & ~anywhere(has_spectrum)] = "no spectrum: give sp_idx and sp_run, or both band edges"
     problem[anywhere(has_spectrum) & ~anywhere(has_width)] = "no width"
     problem[anywhere(off_band)] = "outside 400 to 800 MHz, the only band that the model knows"
+    # Beside a fit of the spectrum the edges only show the band, and one that cannot be read is not needed.
+    has_fitted = table[["sp_idx", "sp_run"]].notna().all(axis=1).to_numpy()
+    bad = np.where(has_fitted, bad_cells(table, NEEDED), bad_cells(table, (*NEEDED, *EDGES)))
+    problem[burst[bad != ""][::-1]] = bad[bad != ""][::-1]
     scored = problem == ""
 
     rows = np.lexsort((table["sub_num"].to_numpy(), burst))
     # Catalog 2, on which the model is trained, writes 0 where the others give a limit.
     scattering_ms = table["scattering_ms"].mask(table["scattering_ms_is_limit"], 0)
-    shared = table[["snr", "dm", "exposure_upper_h", "mjd_400"]].assign(scattering_ms=scattering_ms)
+    shared = table[["snr", "exposure_upper_h", "mjd_400"]].assign(
+        scattering_ms=scattering_ms, dm=positions_and_dms(table)["dm"]
+    )
     shared = shared.iloc[rows].groupby(burst[rows]).first()
     rows = rows[(has_width & has_spectrum & scored[burst])[rows]]
     x = np.full((len(names), len(INPUTS)), np.nan)

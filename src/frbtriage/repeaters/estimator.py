@@ -38,7 +38,7 @@ class RepeaterClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Catalogue, y: Any = None, groups: Any = None) -> Self:
         """`y` marks the rows of repeaters and `groups` names their sources; both default to `repeater_name`."""
-        table = read_catalogue(X)
+        table = read_catalogue(X, needed=())
         bursts = labelled_bursts(table) if y is None else gather(table)
         labels = table["repeater_name"] != "" if y is None else y
         if np.shape(labels) != (len(table),) or not np.isin(labels, (0, 1)).all():
@@ -51,7 +51,7 @@ class RepeaterClassifier(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Catalogue) -> np.ndarray:
         """The chances of not being, and of being, seen to repeat."""
         check_is_fitted(self)
-        table = read_catalogue(X)
+        table = read_catalogue(X, needed=())
         bursts, about = gather(table), self.model_.about
         alone, seen = self.model_.probabilities(bursts.x, bursts.exposure_h if self.use_exposure else None)
         chance = np.where(np.isnan(seen), alone, seen)

@@ -24,6 +24,15 @@ FORMAT_VERSION = 1
 CARD_FILE = "repeaters.json"
 MAX_CARD_BYTES = 64 << 20
 MAX_CENTRES = 4096
+_FAR = math.log(2)
+_LOGARITHMS = {
+    "log_band_filled": "bandwidth",
+    "log_width": "width",
+    "log_scattering": "scattering",
+    "log_components": "number of components",
+    "log_snr": "S/N",
+    "log_dm": "DM",
+}
 SHIPPED = Path(__file__).parent / "shipped"
 
 
@@ -65,6 +74,15 @@ class RepeaterModel:
                 if exposure_h is not None and self.reference_exposure_h is not None:
                     seen[rows] = variant.detection.probability(score, exposure_h[rows] / self.reference_exposure_h)
         return alone, seen
+
+    def far_outside(self, x: np.ndarray) -> dict[str, np.ndarray]:
+        """For each quantity, which rows of `INPUTS` lie over a factor of two beyond what training saw.
+
+        The model scores those as if they lay at the edge of that range.
+        """
+        scorer = self.with_dm.scorer
+        far = (x < scorer.low - _FAR) | (x > scorer.high + _FAR)
+        return {word: far[:, INPUTS.index(name)] for name, word in _LOGARITHMS.items()}
 
     def score_burst(
         self,

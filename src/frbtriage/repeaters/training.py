@@ -121,7 +121,7 @@ def fit_model(bursts: Bursts, *, seed: int = 0, origin: str = "the table") -> Re
 
 def labelled_bursts(catalogue: Catalogue) -> Bursts:
     """The bursts of a catalogue that says which are repeaters'."""
-    table = read_catalogue(catalogue)
+    table = read_catalogue(catalogue, needed=["repeater_name"])
     require_columns(table, "repeater_name", purpose="the labels")
     return gather(table)
 

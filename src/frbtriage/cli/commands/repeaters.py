@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,7 +12,8 @@ from frbtriage.cli.options import Jobs, Model, OutputFolder, Scheduler, Seed
 from frbtriage.plumbing.errors import require_extra
 from frbtriage.plumbing.folders import whole_folder
 from frbtriage.plumbing.output import refuse_overwrite
-from frbtriage.plumbing.tables import check_table_name, write_table
+from frbtriage.plumbing.tables import check_table_name, list_bad_rows, problems, write_table
+from frbtriage.plumbing.tables.write import SUFFIXES
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 Catalog = Annotated[str, typer.Argument(metavar="CATALOG", help="A table of bursts, or chime1 or chime2.")]
 Output = Annotated[
     Path | None,
-    typer.Option("--output", "-o", metavar="FILE", help="A .csv, .tsv, .json or .jsonl file.", show_default="stdout"),
+    typer.Option("--output", "-o", metavar="FILE", help=f"A {SUFFIXES} file.", show_default="stdout"),
 ]
 Redshifts = Annotated[Path | None, typer.Option(metavar="FILE", help="A table of names and measured redshifts, z.")]
 
@@ -32,8 +33,15 @@ def _tell(text: str) -> None:
 
 
 def _tell_counts(messages: Iterable[str], what: str) -> None:
-    for message, count in Counter(filter(None, messages)).most_common():
+    """Bad cells are not counted, since each is told with its line."""
+    usual = (message for message in messages if message and not message.startswith(("line ", "row ")))
+    for message, count in Counter(usual).most_common():
         _tell(f"  {count:,} {what}: {message}")
+
+
+def _tell_bad_rows(table: "pd.DataFrame", names: Collection[str]) -> None:
+    for line in list_bad_rows(table, names):
+        _tell(line)
 
 
 def _read(catalog: str, output: Path | None = None, *others: Path | None) -> "pd.DataFrame":
@@ -43,7 +51,7 @@ def _read(catalog: str, output: Path | None = None, *others: Path | None) -> "pd
     check_table_name(output)
     path = locate(catalog)
     refuse_overwrite(output, filter(None, (path, *others)))
-    table = read_catalogue(path)
+    table = read_catalogue(path, needed=())
     for note in table.attrs["notes"]:
         _tell(f"{path}: {note}")
     return table
@@ -63,24 +71,29 @@ def _redshifts(path: Path | None, table: "pd.DataFrame") -> dict[str, float] | N
 @app.command()
 def features(catalog: Catalog, output: Output = None, redshifts: Redshifts = None) -> None:
     """Derive redshift, brightness temperature, rest-frame width and bandwidth, and energy for each sub-burst."""
-    from frbtriage.repeaters.features import derive_features
+    from frbtriage.repeaters.features import DERIVED, UNITS, USED, derive_features
 
     table = _read(catalog, output, redshifts)
     derived = derive_features(table, redshifts=_redshifts(redshifts, table))
-    write_table(derived, output, digits=7)
+    write_table(derived, output, digits=7, units=UNITS)
+    _tell_bad_rows(table, USED)
     _tell(f"{len(derived):,} sub-bursts, {derived['z_is_measured'].sum():,} with a measured redshift")
     _tell_counts(derived["message"].tolist(), "with empty cells")
+    if any(problems(table, USED)) and derived[list(DERIVED)].isna().all(axis=None):
+        raise typer.Exit(1)
 
 
 @app.command()
 def predict(catalog: Catalog, output: Output = None, model: Model = None) -> None:
     """Rank the bursts by their chance of being seen to repeat."""
-    from frbtriage.repeaters import prediction
+    from frbtriage.repeaters import place, prediction
     from frbtriage.repeaters.model import CARD_FILE, RepeaterModel
 
     loaded = RepeaterModel.load(model)
-    ranked = prediction.predict(_read(catalog, output, model and model / CARD_FILE), loaded)
-    write_table(ranked, output, digits=6)
+    table = _read(catalog, output, model and model / CARD_FILE)
+    ranked = prediction.predict(table, loaded)
+    write_table(ranked, output, digits=6, units=place.UNITS)
+    _tell_bad_rows(table, prediction.USED)
     scored = ranked["p_repeater"].notna()
     exposure = f" at {loaded.reference_exposure_h:g} hours of exposure" if loaded.reference_exposure_h else ""
     _tell(f"Scored {scored.sum():,} of {len(ranked):,} bursts. p_repeater is the chance of a repeat{exposure}.")
@@ -96,6 +109,7 @@ def predict(catalog: Catalog, output: Output = None, model: Model = None) -> Non
 def train(catalog: Catalog, output: OutputFolder, seed: Seed = 0) -> None:
     """Fit the repeater model to a catalogue with a repeater_name column."""
     from frbtriage.repeaters import training
+    from frbtriage.repeaters.bursts import EDGES, NEEDED
 
     table = _read(catalog)
     path = Path(table.attrs["source"])
@@ -103,6 +117,7 @@ def train(catalog: Catalog, output: OutputFolder, seed: Seed = 0) -> None:
     model = training.fit_model(bursts, seed=seed, origin=path.name)
     model.save(output, inputs=[path])
     _tell("Trained on {bursts:,} bursts of {repeaters:,} repeaters and {one_offs:,} one-offs".format(**model.about))
+    _tell_bad_rows(table, (*NEEDED, *EDGES))
     _tell_counts(bursts.problem, "left out")
 
 
@@ -131,6 +146,7 @@ def study(
     require_extra("study", "imblearn", "lightgbm", "xgboost")
     from frbtriage.catalogues.chime import PUBLISHED, locate
     from frbtriage.plumbing.download import find_local
+    from frbtriage.repeaters.features import USED
     from frbtriage.repeaters.study.candidates import read_names
     from frbtriage.repeaters.study.run import run_study
 
@@ -150,6 +166,7 @@ def study(
         )
         found.save(scratch, draw=figures)
     print(found.summary())
+    _tell_bad_rows(table, USED)
     _tell_counts(found.left_out["message"], "rows left out")
 
 

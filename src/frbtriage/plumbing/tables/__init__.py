@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from frbtriage.plumbing.errors import InputError
-from frbtriage.plumbing.tables.bad_rows import problems, refuse_bad_rows, where
+from frbtriage.plumbing.tables.bad_rows import list_bad_rows, mark, problems, refuse_bad_rows, where
 from frbtriage.plumbing.tables.columns import Column
 from frbtriage.plumbing.tables.own import table_kind
 from frbtriage.plumbing.tables.values import is_missing
@@ -19,6 +19,8 @@ __all__ = [
     "Column",
     "check_table_name",
     "is_missing",
+    "list_bad_rows",
+    "mark",
     "problems",
     "read_table",
     "refuse_bad_rows",

@@ -121,10 +121,11 @@ def run_study(
     The strongest candidates are those that the vote, k-NN and, if given, `other_candidates` all name. `later` is a
     catalogue with newer labels, which serves only to check the candidates.
     """
-    table, later_table = read_catalogue(catalogue), None if later is None else read_catalogue(later)
+    table = read_catalogue(catalogue, needed=["repeater_name"])
+    later_table = None if later is None else read_catalogue(later, needed=["repeater_name"])
     for labelled in (table, table if later_table is None else later_table):
         require_columns(labelled, "repeater_name", purpose="the labels")
-    every = derive_features(table, redshifts=redshifts).assign(ra_deg=table["ra_deg"], dec_deg=table["dec_deg"])
+    every = derive_features(table, redshifts=redshifts).drop(columns="dm")
     usable = np.isfinite(every[list(models.FEATURES)]).all(axis=1)
     sample = _sample(every[usable], table.attrs["source"])
 
