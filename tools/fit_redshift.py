@@ -15,7 +15,7 @@ from scipy.optimize import minimize
 from scipy.stats import norm
 
 from frbtriage import sky
-from frbtriage.sky.cosmology import DM_HALO, DM_HOST, _grid
+from frbtriage.sky.cosmology import cosmic_dm
 from frbtriage.sky.redshift import TABLE
 
 Z = np.geomspace(5e-4, 12, 260)
@@ -23,7 +23,7 @@ EXCESS = np.concatenate([[0], np.geomspace(30, 8000, 48)]).round(1)
 FEEDBACK = 0.2  # the cosmic DM scatters by this over the root of z
 HALO, HALO_SPREAD = 40.0, 20.0  # the spread includes the error of the disc's model
 DRAWS = norm.ppf((np.arange(31) + 0.5) / 31)
-COSMIC = np.interp(Z, _grid()[0], _grid()[1]) - DM_HALO - DM_HOST / (1 + Z)
+COSMIC = cosmic_dm(Z)
 SURE_HOST = 0.5  # less likely associations are scored, and not fitted
 FOLDS = 7
 

@@ -24,3 +24,5 @@ def test_random_and_clustered_times_have_none():
         assert common_period(np.cumsum(rng.exponential(3, count))) is None
         assert common_period(np.cumsum(10 * rng.weibull(0.4, count))) is None
     assert common_period([7.0] * 9) is None
+    daily_transits_s = 86164 * np.arange(20) + rng.uniform(0, 300, 20)
+    assert common_period(daily_transits_s) is None

@@ -2,51 +2,109 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from rows import PLANE, burst
 
 from frbtriage.morphology.types import TYPES
 from frbtriage.plumbing.errors import UsageError
-from frbtriage.triage.priority import Weights, prioritise
+from frbtriage.triage.priority import ALERT_ABOVE, Weights, priority_columns
+
+EXTREME = {"kind": "VI", "snr": 900, "anomaly": 0.9999, "p_repeater": 0.9}
 
 
-def burst(kind="II", **values):
-    plain = {f"p_{name}": float(name == kind) for name in TYPES}
-    return plain | {"type": kind, "snr": 15, "anomaly": 0.5, "p_repeater": 0.02} | values
+def priority(row, weights=None):
+    return priority_columns(row, weights or Weights())["priority"]
+
+
+def reason(row, weights=None):
+    return priority_columns(row, weights or Weights())["reason"]
 
 
 def test_the_documented_formula():
-    values = burst("V", p_V=0.7, p_VI=0.2, p_none=0.1, snr=40, anomaly=0.99, p_repeater=0.1)
-    rarity = 0.7 * 0.6 + 0.2
-    expected = 0.9 * (4 * 2 / 3 + 1.5 * (rarity + 0.2 + 0.5 + 0.5)) / 10
-    assert prioritise(values, Weights())[0] == pytest.approx(expected, abs=1e-3)
+    row = burst(kind="V", p_V=0.7, p_VI=0.2, p_none=0.1, snr=40, anomaly=0.999, p_repeater=0.1)
+    gain = (4 + 1.5 * ((0.7 * 0.6 + 0.2) + 0.2 + 0.5 + 0.5)) / 24
+    found = priority_columns(row, Weights())
+    assert found["priority"] == pytest.approx(0.9 * (1 + gain) / 2, abs=1e-3)
+    real, new, extragalactic, *gains = found["priority_terms"].values()
+    assert real * new * extragalactic * (1 + sum(gains)) / 2 == pytest.approx(found["priority"])
 
 
 @pytest.mark.parametrize(
     ("values", "words"),
     [
-        (burst(anomaly=0.99), "Odder than 99% of bursts (an echo)."),
-        (burst("V"), "Rare type V"),
-        (burst("VI"), "Sidelobe"),
-        (burst(snr=120), "Bright (S/N 120)."),
-        (burst(p_repeater=0.4), "40% chance"),
+        ({"anomaly": 0.99, "oddness": "an echo"}, "odder than 99% of bursts (an echo)."),
+        ({"kind": "V"}, "rare type V"),
+        ({"kind": "VI"}, "sidelobe"),
+        ({"snr": 120}, "bright (S/N 120)."),
+        ({"p_repeater": 0.4}, "40% chance"),
+        ({"dm": 110}, "nearby (z about 0.05"),
+        ({"dm": 2000}, "distant (z about 1.9"),
     ],
 )
 def test_each_claim_raises_the_priority_and_is_named(values, words):
-    priority, reason = prioritise(values, Weights(), oddness="an echo")
-    assert priority > prioritise(burst(), Weights())[0]
-    assert reason.startswith(words)
+    assert priority(burst(**values)) > priority(burst()) > ALERT_ABOVE
+    assert words in reason(burst(**values)) and words not in reason(burst())
 
 
-def test_a_term_without_weight_is_not_given_as_a_reason():
-    assert prioritise(burst(snr=120), Weights(snr=0))[1].startswith("Type II")
+@pytest.mark.parametrize(
+    ("values", "words"),
+    [
+        ({"flags": "zero_dm"}, "Probably RFI"),
+        ({"flags": "faint many_beams"}, "RFI: it is in many beams"),
+        ({"flags": ("rfi",)}, "RFI: it is not dispersed"),
+        ({"dm": 0.3}, "Probably RFI"),
+        ({"duplicate_of": "a1"}, "Duplicate of a1."),
+        ({"where": PLANE}, "Unknown Galactic source (DM 500"),
+        ({"where": None, "dm": 57}, "Probably Galactic"),
+    ],
+)
+def test_nothing_lifts_what_is_no_frb_to_an_alert(values, words):
+    assert priority(burst(**EXTREME, **values)) < ALERT_ABOVE
+    assert reason(burst(**EXTREME, **values)).startswith(words)
 
 
-@given(st.integers(0, 2**32), st.floats(0, 1e6), st.none() | st.floats(0, 1), st.lists(st.integers(0, 9), min_size=4))
-def test_every_burst_ranks_above_none_and_at_most_one(seed, snr, chance, weights):
+def test_doubts_come_first_in_the_reason():
+    assert reason(burst(p_II=0.55, p_none=0.45)).startswith("May be noise or RFI (45%)")
+    assert reason(burst(snr=7)).startswith("Faint (S/N 7.0)") and priority(burst(snr=7)) < ALERT_ABOVE
+
+
+def test_bursts_with_no_position_or_no_dm_still_rank():
+    ranked = [
+        burst(where=None),
+        burst(where=None, dm=None, snr=100),
+        burst(where=None, dm=None),
+        burst(where=None, dm=57, snr=100),
+        burst(kind="none"),
+    ]
+    assert sorted(ranked, key=priority, reverse=True) == ranked
+    assert priority(ranked[0]) > ALERT_ABOVE
+
+
+def test_the_reason_names_the_largest_terms_under_the_weights_in_use():
+    row = burst(snr=120, anomaly=0.995, p_repeater=0.15)
+    assert "odder" in reason(row) and "bright" in reason(row) and "repeater" not in reason(row)
+    assert "; 15% chance of being a repeater; odder" in reason(row, Weights(snr=0, repeater=9))
+
+
+def test_five_weights_keep_their_meaning():
+    row = burst(dm=110, snr=60)
+    assert priority(row, Weights(0.4, 0.15, 0.15, 0.15, 0.15)) == pytest.approx(priority(row))
+    only_snr = Weights(anomaly=0, rarity=0, sidelobe=0, snr=1, repeater=0)
+    assert priority(row, only_snr) == priority(burst(snr=60), only_snr)
+
+
+@given(
+    st.integers(0, 2**32),
+    st.floats(0, 1e6),
+    st.none() | st.floats(0, 1),
+    st.none() | st.floats(-50, 9000),
+    st.lists(st.integers(0, 9), min_size=4, max_size=7),
+)
+def test_every_burst_ranks_above_none_and_at_most_one(seed, snr, chance, dm, weights):
     chances = dict(zip(TYPES, np.random.default_rng(seed).dirichlet([0.3] * 7), strict=True))
-    values = burst(max(chances, key=chances.get), snr=snr, anomaly=chance, p_repeater=chance)
-    priority, reason = prioritise(values | {f"p_{name}": chances[name] for name in TYPES}, Weights(1, *weights[:4]))
-    assert priority == 0 if values["type"] == "none" else 0 < priority <= 1
-    assert reason.endswith(".")
+    row = burst(kind=max(chances, key=chances.get), snr=snr, dm=dm, anomaly=chance, p_repeater=chance)
+    found = priority_columns(row | {f"p_{name}": chances[name] for name in TYPES}, Weights(1, *weights))
+    assert found["priority"] == 0 if row["type"] == "none" else 0 < found["priority"] <= 1
+    assert found["reason"].endswith(".")
 
 
 @pytest.mark.parametrize("text", ["snr = 9\nanomaly = 0", "\ufeff[weights]\r\nSNR = 9.0\r\nanomaly = 0\r\n"])

@@ -7,7 +7,7 @@ import numpy as np
 
 LEAST_PULSES = 5
 _MOST_PULSES = 24
-_SHORTEST_S = 0.02
+_SHORTEST_S, _LONGEST_S = 0.02, 120.0  # slower rhythms are the schedule's: a transit telescope looks once a day
 _MOST_TURNS = 4000  # between the first pulse and the last: this bounds the cost
 _STEPS_A_TURN = 16
 _NARROWEST = 0.004  # of a turn: phases are not known better
@@ -24,7 +24,8 @@ def common_period(times_s: Iterable[float]) -> float | None:
     first = int(np.argmin(times[count - 1 :] - times[: len(times) - count + 1]))
     times = times[first : first + count] - times[first]
     # Bursts in clusters would line up at any period much longer than a cluster.
-    slowest, fastest = 0.9 / np.quantile(np.diff(times), 0.25), min(1 / _SHORTEST_S, _MOST_TURNS / times[-1])
+    slowest = max(0.9 / np.quantile(np.diff(times), 0.25), 1 / _LONGEST_S)
+    fastest = min(1 / _SHORTEST_S, _MOST_TURNS / times[-1])
     rates = np.arange(slowest, fastest, 1 / (_STEPS_A_TURN * times[-1]))
     if len(rates) < 3:
         return None

@@ -1,0 +1,105 @@
+"""Telling which finished rows are one event, from what was measured: it catches what sifting a list could not."""
+
+import math
+from collections import defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from frbtriage.core.dispersion import delay_s
+from frbtriage.core.rows import Row, best_dm
+from frbtriage.sky.coordinates import direction, separation_deg
+from frbtriage.sky.times import DAY_S
+from frbtriage.triage.associate import USUAL_RADIUS_DEG, reach_deg
+from frbtriage.triage.sift import Detection, explains
+
+_SLOT_S, _LONGEST_S = 4.0, 300.0
+_BOXCAR_SIGMAS = 2.8  # the boxcar that best fits a Gaussian
+_LEAST_WIDTH_S = 0.01  # with no fit, or when two cut-outs disagree on which part is the brightest
+_USUAL_BAND_MHZ = (1200.0, 1500.0)  # for rows that give none
+
+
+@dataclass(eq=False)
+class Event:
+    """A row's detection, with those that turned out to be its duplicates.
+
+    `clock` is None where times are dates, and the file where they count from its start.
+    """
+
+    id: str
+    name: str | None
+    clock: str | None
+    detection: Detection
+    band_mhz: tuple[float, float]
+    beam: Hashable
+    position: tuple[float, float, float] | None
+    credible: bool
+    alerted: bool = False
+    beams: list[tuple[Hashable, float]] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, row: Row, *, credible: bool) -> "Event | None":
+        """None for a row with no time or no DM."""
+        dm, dated = best_dm(row), row.get("mjd") is not None
+        time_s = row["mjd"] * DAY_S if dated else row.get("time_s")
+        if dm is None or time_s is None:
+            return None
+        band_mhz = (row["band_low_mhz"], row["band_high_mhz"]) if row.get("band_low_mhz") else _USUAL_BAND_MHZ
+        width_s = (_BOXCAR_SIGMAS * (row.get("width_ms") or 0) + (row.get("scattering_ms") or 0)) / 1e3
+        detection = Detection(time_s, dm, max(width_s, _LEAST_WIDTH_S), row["snr"])
+        beam = None if row.get("beam") is None else (row.get("telescope"), row["beam"])
+        position = position_of(row)
+        return cls(
+            row["id"], row.get("name"), None if dated else row["file"], detection, band_mhz, beam, position, credible
+        )
+
+    @cached_property
+    def span_s(self) -> tuple[float, float]:
+        """From its arrival at infinite frequency to that at the bottom of the band. Duplicates' spans overlap."""
+        time_s, dm, width_s, _ = self.detection
+        early_s, late_s = delay_s(abs(dm), [math.inf, self.band_mhz[0]], self.band_mhz[1]).tolist()
+        return time_s + max(early_s - width_s, -_LONGEST_S), time_s + min(late_s + width_s, _LONGEST_S)
+
+    def is_same(self, other: "Event") -> bool:
+        if self.id == other.id or (self.clock is not None and self.name == other.name):
+            return False  # an undated file that was written anew under its old name
+        bright, faint = (self, other) if self.detection.snr >= other.detection.snr else (other, self)
+        low_mhz, top_mhz = min(bright.band_mhz[0], faint.band_mhz[0]), bright.band_mhz[1]
+        moved_s = faint.detection.time_s + delay_s(faint.detection.dm, top_mhz, faint.band_mhz[1])
+        if not explains(bright.detection, faint.detection._replace(time_s=moved_s), delay_s(1, low_mhz, top_mhz)):
+            return False
+        if self.beam != other.beam or self.position is None or other.position is None:
+            return True
+        apart_deg = separation_deg(direction(*self.position[:2]), direction(*other.position[:2]))
+        return bool(apart_deg <= reach_deg(self.position[2], other.position[2]))
+
+
+def position_of(row: Row) -> tuple[float, float, float] | None:
+    """A row's right ascension, declination and radius."""
+    if row.get("ra_deg") is None or row.get("dec_deg") is None:
+        return None
+    return row["ra_deg"], row["dec_deg"], USUAL_RADIUS_DEG if row.get("radius_deg") is None else row["radius_deg"]
+
+
+class Events:
+    """Events filed by time, so that a look-up costs the same however many there are."""
+
+    def __init__(self) -> None:
+        self._slots: dict[tuple[str | None, int], list[Event]] = defaultdict(list)
+
+    def add(self, event: Event) -> None:
+        for slot in self._slots_of(event):
+            self._slots[slot].append(event)
+
+    def same_as(self, event: Event) -> Event | None:
+        """The brightest event of which this is another detection. What may be RFI cannot claim a credible burst."""
+        near = dict.fromkeys(one for slot in self._slots_of(event) for one in self._slots.get(slot, ()))
+        start_s, stop_s = event.span_s
+        near_enough = (one for one in near if one.span_s[0] <= stop_s and start_s <= one.span_s[1])
+        same = [one for one in near_enough if (one.credible or not event.credible) and one.is_same(event)]
+        return max(same, key=lambda one: (one.alerted, one.detection.snr), default=None)
+
+    @staticmethod
+    def _slots_of(event: Event) -> list[tuple[str | None, int]]:
+        first, last = (math.floor(time_s / _SLOT_S) for time_s in event.span_s)
+        return [(event.clock, slot) for slot in range(first, last + 1)]
