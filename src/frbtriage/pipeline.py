@@ -7,10 +7,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from frbtriage import io, measure
+from frbtriage import io, measure, sky
 from frbtriage.core.flags import Flag
 from frbtriage.core.options import NO_OPTIONS, Options
-from frbtriage.core.rows import Row, detection_id
+from frbtriage.core.rows import Row, best_dm, detection_id, is_burst
 from frbtriage.core.waterfall import Waterfall
 from frbtriage.inputs.reading import as_described, burst_in
 from frbtriage.morphology.classifier import Classifier, load_classifier
@@ -113,7 +113,12 @@ def _type(burst: Findings) -> Row:
     if burst.settings.fit:
         if burst.prediction.type != "none":
             try:
-                burst.measurement = measure.measure(burst.prepared, dm=burst.waterfall.dm)
+                burst.measurement = measure.measure(
+                    burst.prepared,
+                    dm=burst.waterfall.dm,
+                    fix_dm=burst.options.fix_dm,
+                    components=burst.options.components,
+                )
             except Exception as error:  # whatever went wrong in the fit, the type stands
                 cause = error if isinstance(error, measure.FitError) else repr(error)
                 row = burst.flagged(Flag.FIT_FAILED) | {"message": f"the fit failed: {cause}"}
@@ -132,11 +137,18 @@ def _type(burst: Findings) -> Row:
 
 
 def _place(burst: Findings) -> Row:
-    prepared, box = burst.prepared, burst.prepared.box
+    waterfall, prepared, box = burst.waterfall, burst.prepared, burst.prepared.box
     sample = box.start + (box.width - 1) / 2 + prepared.shifts[-1]
-    time_s = None if burst.row["type"] == "none" else float(prepared.start_s + sample * prepared.dt_s)
-    row = burst.row | {"time_s": time_s}
-    return {"time_s": time_s, "id": detection_id(row)}
+    time_s = float(prepared.start_s + sample * prepared.dt_s) if is_burst(burst.row) else burst.options.time_s
+    row = {"time_s": time_s} | sky.place(waterfall.observation, time_s, best_dm(burst.row), waterfall.freq_mhz[-1])
+    return row | {"id": detection_id(burst.row | row)}
+
+
+def _distance(burst: Findings) -> Row:
+    if not is_burst(burst.row):
+        return {}
+    row = sky.distance(best_dm(burst.row), *(burst.row.get(name) for name in ("gl_deg", "gb_deg", "radius_deg")))
+    return row | dict.fromkeys(("z", "z_low", "z_high") if burst.options.redshift else (), burst.options.redshift)
 
 
 def _measurements(burst: Findings) -> Row:
@@ -161,7 +173,7 @@ def _priority(burst: Findings) -> Row:
     return {"priority": priority, "reason": reason}
 
 
-STAGES: tuple[Callable[[Findings], Row], ...] = (_data, _type, _place, _measurements, _anomaly, _priority)
+STAGES: tuple[Callable[[Findings], Row], ...] = (_data, _type, _measurements, _place, _distance, _anomaly, _priority)
 
 
 def classify(

@@ -28,14 +28,15 @@ class Flag(StrEnum):
     BIT_ORDER_SWAPPED = "bit_order_swapped", "The sweep shows that channels are packed against the format's order"
     BIT_ORDER_ASSUMED = "bit_order_assumed", "The sweep does not show in which order channels are packed into bytes"
     STALE_HEADER = "stale_header", "The pulse shows that the file's record of dedispersion is wrong"
+    DEDISPERSION_ASSUMED = "dedispersion_assumed", "The burst does not show whether the file is dedispersed already"
     CUT_SHORT = "cut_short", "The file ends before its header says, and was read up to its last whole row"
     GAPS_PADDED = "gaps_padded", "Rows or files are missing from the recording; their time is masked"
     MJD_UNCERTAIN = "mjd_uncertain", "A folded archive dates its pulse only to within a turn"
     BARYCENTRIC = "barycentric", "The header's times are barycentric, so the MJDs are left empty"
     # Searching
-    NO_BURST_FOUND = "no_burst_found", "The search found nothing but RFI and noise; the row is of a quiet stretch"
+    NO_BURST_FOUND = "no_burst_found", "The search found only RFI and noise; the row is of a quiet or the given time"
     SWEEP_OUTSIDE_FILE = "sweep_outside_file", "Over a tenth of the band arrives outside the file, and is masked"
-    RFI = "rfi", "The raw data show the pulse to be undispersed, or swept the wrong way"
+    RFI = "rfi", "The raw data show the pulse undispersed, swept the wrong way, or confined to a few channels"
     # Preparing
     FAINT = "faint", "S/N below 8"
     AT_EDGE = "at_edge", "The burst touches the start or the end of the data"
