@@ -107,7 +107,7 @@ def test_a_pulse_that_was_never_dispersed_ranks_low():
     swept_back = scene(part(50, 1), dm_error=-2.0, snr=80)
     near, far = (frbtriage.classify(replace(swept_back, dm=dm)) for dm in (2.0, 500.0))
     assert ("zero_dm" in near.flags, "zero_dm" in far.flags) == (True, False)
-    assert near.priority < 0.2 * far.priority and "interference" in near.reason
+    assert near.priority < 0.2 * far.priority and "RFI" in near.reason
 
 
 def test_types_restrict_the_answer():

@@ -21,7 +21,7 @@ from frbtriage.prepare import Prepared, prepare
 from frbtriage.result import Result
 from frbtriage.triage.anomaly.reference import Reference, network_digest
 from frbtriage.triage.decision import decide
-from frbtriage.triage.priority import Weights, prioritise
+from frbtriage.triage.priority import Weights, priority_columns
 
 _DEFAULT_WEIGHTS = Weights()
 
@@ -169,8 +169,7 @@ def _anomaly(burst: Findings) -> Row:
 
 
 def _priority(burst: Findings) -> Row:
-    priority, reason = prioritise(burst.row, burst.settings.weights, oddness=burst.row.get("oddness", ""))
-    return {"priority": priority, "reason": reason}
+    return priority_columns(burst.row, burst.settings.weights)
 
 
 STAGES: tuple[Callable[[Findings], Row], ...] = (_data, _type, _measurements, _place, _distance, _anomaly, _priority)

@@ -101,7 +101,7 @@ DESCRIBED = (
     ResultColumn("group", TRIAGE, "Shared by bursts that seem to have one source"),
     ResultColumn("period_s", TRIAGE, "The period that a group's arrival times share", "s"),
     ResultColumn("duplicate_of", TRIAGE, "The `id` of the better detection of this event"),
-    ResultColumn("priority_terms", TRIAGE, "The factors and terms of the priority, as `name=value`"),
+    ResultColumn("priority_terms", TRIAGE, "The factors and terms of the priority", nested=True),
     _fitted("oddness", "What is odd about the burst, in a few words", topic=TRIAGE, error=False),
     _fitted("dm_structure", "The DM of sharpest structure", _DM),
     _fitted("slope_ms_per_mhz", "The slope within a component at the data's DM", "ms / MHz"),
