@@ -1,14 +1,57 @@
-"""Measuring noise beside bursts and RFI, and telling an excess from its scatter."""
+"""Measures of noise that a pulse or a spike of RFI does not move. Each works along the last axis unless told."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 
-def robust_sigma(values: np.ndarray) -> np.ndarray:
-    """The standard deviation along the last axis, from the quartiles, which outliers hardly move."""
-    ordered, length = np.sort(values), values.shape[-1]
-    return (ordered[..., length * 3 // 4] - ordered[..., length // 4]) / 1.349
+def median(values: np.ndarray, axis: int = -1) -> np.ndarray:
+    """The middle value, or the upper of the middle two. Sorting is several times as fast as `np.median`."""
+    return np.sort(values, axis=axis).take(values.shape[axis] // 2, axis=axis)
+
+
+def robust_sigma(values: np.ndarray, axis: int = -1) -> np.ndarray:
+    """The standard deviation of Gaussian noise, from the quartiles."""
+    ordered, length = np.sort(values, axis=axis), values.shape[axis]
+    return (ordered.take(length * 3 // 4, axis=axis) - ordered.take(length // 4, axis=axis)) / 1.349
+
+
+def lower_sigma(values: np.ndarray) -> np.ndarray:
+    """The standard deviation of Gaussian noise from the lower half of the values, where no pulse is.
+
+    It is less its own error, so that unit noise seldom reads above one. It needs four values or more.
+    """
+    length = values.shape[-1]
+    ordered = values.copy()
+    ordered.sort()
+    return (ordered[..., length // 2 - 1] - ordered[..., length // 12]) * ((1 - 1.5 / length**0.5) / 1.383)
+
+
+def clipped_variance(values: np.ndarray) -> np.ndarray:
+    """The variance about zero, in which nothing counts for more than 3.5 sigma. It scatters less than quartiles do."""
+    squares = values * values
+    return np.minimum(squares, 3.5**2 / 0.455 * median(squares)[..., None]).mean(axis=-1)
+
+
+def block_sums(values: np.ndarray, block: int) -> np.ndarray:
+    """Sums of `block` values, scaled so that white noise keeps its size. What is left over at the end is dropped."""
+    n_blocks = values.shape[-1] // block
+    whole = values[..., : n_blocks * block].reshape(-1, block)
+    return (whole @ np.full(block, block**-0.5, np.float32)).reshape(*values.shape[:-1], n_blocks)
+
+
+def running_median(series: np.ndarray, length: int, block: int = 8) -> np.ndarray:
+    """The level over about `length` samples, in steps of `block`. It follows a step and ignores a pulse."""
+    means, half = block_sums(series, block) * block**-0.5, length // (2 * block)
+    padded = means[..., np.pad(np.arange(means.shape[-1]), (half, half + 1), mode="reflect")]
+    return median(sliding_window_view(padded, 2 * half + 1, axis=-1)).repeat(block, axis=-1)[..., : series.shape[-1]]
 
 
 def beyond_chance(excess: float, freedom: float) -> float:
     """The part of a chi-square's excess over its degrees of freedom that counts: half of it at two sigma."""
     return max(excess, 0) * excess**2 / (excess**2 + 8 * freedom)
+
+
+def chance_variance(freedom: float, sigmas: float) -> float:
+    """The variance that unit noise shows, with so many degrees of freedom, as seldom as `sigmas` (Wilson-Hilferty)."""
+    scatter = 2 / (9 * freedom)
+    return (1 - scatter + sigmas * scatter**0.5) ** 3

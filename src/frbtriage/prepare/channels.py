@@ -14,27 +14,39 @@ _PADDING_RUN = 8
 
 @dataclass(frozen=True)
 class Channels:
-    """`data` has zero mean in each row and is zero wherever `valid`, of the same shape, is False."""
+    """`data` has zero mean in each row and is zero wherever `valid`, of the same shape, is False.
+
+    Attributes:
+        rows: For each of the waterfall's channels, the row that it went into; -1 if none.
+        gain: What the waterfall's values were multiplied by.
+    """
 
     data: np.ndarray
     valid: np.ndarray
     freq_mhz: np.ndarray
+    rows: np.ndarray
+    gain: float
+
+    def cut(self, samples: slice) -> "Channels":
+        return Channels(self.data[:, samples], self.valid[:, samples], self.freq_mhz, self.rows, self.gain)
 
 
 def bin_channels(waterfall: Waterfall, max_channels: int = MAX_CHANNELS) -> Channels:
     """Average neighbouring channels, leaving out masked ones and turning down those far noisier than their group."""
-    data, freq_mhz = _evenly_spaced(waterfall)
+    data, freq_mhz, places = _evenly_spaced(waterfall)
     factor = -(-len(data) // max_channels)
     n_rows, n_samples = len(data) // factor, data.shape[1]
     binned, valid = np.empty((n_rows, n_samples), np.float32), np.empty((n_rows, n_samples), bool)
     unit, step = _typical_size(data), max(_BLOCK_VALUES // (factor * n_samples), 1)
+    gain, used = 1.0 if 1e-6 < unit < 1e6 else 1 / unit, np.zeros(len(data), bool)
     order = -1 if data.strides[0] < 0 else 1  # memory is read several times as fast forwards
     groups = data[: n_rows * factor][::order]
     with np.errstate(invalid="ignore", over="ignore"):
         for row in range(0, n_rows, step):
             rows = slice(row, row + step)
             block = groups[rows.start * factor : rows.stop * factor]
-            binned[::order][rows], valid[::order][rows] = _bin_block(block, factor, unit)
+            binned[::order][rows], valid[::order][rows], live = _bin_block(block, factor, gain)
+            used[: n_rows * factor][::order][rows.start * factor : rows.stop * factor] = live
 
     dropped = _dropped_samples(data, binned)
     if dropped.size:
@@ -45,19 +57,24 @@ def bin_channels(waterfall: Waterfall, max_channels: int = MAX_CHANNELS) -> Chan
             f"wholly masked: fewer than {MIN_CHANNELS} channels hold {MIN_SAMPLES} samples that are finite and not "
             "constant (a noise-free model needs noise added)"
         )
-    return Channels(binned, valid, freq_mhz[: n_rows * factor].reshape(n_rows, factor).mean(axis=1))
+    centres_mhz = freq_mhz[: n_rows * factor].reshape(n_rows, factor).mean(axis=1)
+    return Channels(binned, valid, centres_mhz, np.where(used[places], places // factor, -1), gain)
 
 
-def _evenly_spaced(waterfall: Waterfall) -> tuple[np.ndarray, np.ndarray]:
-    """Spliced bands and removed channels leave gaps in the axis, which become masked channels."""
+def _evenly_spaced(waterfall: Waterfall) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Spliced bands and removed channels leave gaps in the axis, which become masked channels.
+
+    Returns the data, their frequencies, and where each of the waterfall's channels lies in them.
+    """
     data, freq_mhz = waterfall.data, waterfall.freq_mhz
     steps, span = freq_mhz[1:] - freq_mhz[:-1], freq_mhz[-1] - freq_mhz[0]
     if steps.max() < 1.2 * steps.min():
-        return data, freq_mhz
+        return data, freq_mhz, np.arange(len(data))
     n_rows = min(round(span / np.median(steps)) + 1, 8 * len(data))
     spread = np.full((n_rows, data.shape[1]), np.nan, data.dtype)
-    spread[np.rint((freq_mhz - freq_mhz[0]) / span * (n_rows - 1)).astype(int)] = data
-    return spread, np.linspace(freq_mhz[0], freq_mhz[-1], n_rows)
+    places = np.rint((freq_mhz - freq_mhz[0]) / span * (n_rows - 1)).astype(int)
+    spread[places] = data
+    return spread, np.linspace(freq_mhz[0], freq_mhz[-1], n_rows), places
 
 
 def _typical_size(data: np.ndarray) -> float:
@@ -71,9 +88,9 @@ def _row_means(data: np.ndarray, valid: np.ndarray) -> np.ndarray:
     return (data.sum(axis=1, where=valid) / np.maximum(valid.sum(axis=1), 1)).astype(data.dtype)
 
 
-def _bin_block(block: np.ndarray, factor: int, unit: float) -> tuple[np.ndarray, np.ndarray]:
+def _bin_block(block: np.ndarray, factor: int, scale: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The binned rows, which of their samples are valid, and which channels went into them."""
     n_samples = block.shape[1]
-    scale = 1.0 if 1e-6 < unit < 1e6 else 1 / unit
     work = (block if scale == 1 else block * scale).astype(np.float32, order="C")
     first = work[:, 0].copy()
     blank = np.isnan(first)
@@ -103,11 +120,11 @@ def _bin_block(block: np.ndarray, factor: int, unit: float) -> tuple[np.ndarray,
     work -= np.vecdot(weight, mean.reshape(-1, factor))[:, None]
     valid = weight.max(axis=1, keepdims=True) > 0
     if not partial.size:
-        return work, valid
+        return work, valid, ~dead
     missing = np.zeros(block.shape, np.float32)
     missing[partial] = ~usable
     valid = valid & (np.matmul(weight[:, None], missing.reshape(-1, factor, n_samples))[:, 0] < 0.5)
-    return work * valid, valid
+    return work * valid, valid, ~dead
 
 
 def _usable_samples(rows: np.ndarray) -> np.ndarray:

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from frbtriage.core.noise import robust_sigma
+from frbtriage.core.noise import block_sums, median, robust_sigma
 from frbtriage.prepare.channels import Channels
 
 _BLOCK = 8  # samples averaged to see slow interference
-_BLOCK_SUM = np.full(_BLOCK, _BLOCK**-0.5, np.float32)
 _MIN_OFF_PULSE = 6
+_MAX_OFF_PULSE, _MAX_ON_PULSE = 4, 1e5  # sigma
 
 
 def _local_median(values: np.ndarray, live: np.ndarray, window: int) -> np.ndarray:
@@ -17,11 +17,6 @@ def _local_median(values: np.ndarray, live: np.ndarray, window: int) -> np.ndarr
     starts = np.append(np.arange(0, len(where) - window, max(window // 4, 1)), len(where) - window)
     medians = np.sort(values[where][starts[:, None] + np.arange(window)], axis=1)[:, window // 2]
     return np.interp(np.arange(len(values)), where[starts + window // 2], medians)
-
-
-def _block_sums(data: np.ndarray) -> np.ndarray:
-    n_blocks = data.shape[1] // _BLOCK
-    return (data[:, : n_blocks * _BLOCK].reshape(-1, _BLOCK) @ _BLOCK_SUM).reshape(len(data), n_blocks)
 
 
 def rough_normalise(channels: Channels) -> tuple[np.ndarray, np.ndarray]:
@@ -36,10 +31,21 @@ def rough_normalise(channels: Channels) -> tuple[np.ndarray, np.ndarray]:
     data = channels.data * (live / np.maximum(sigma, 1e-30))[:, None]
     weight = live.astype(np.float32)
     if data.shape[1] >= 6 * _BLOCK:
-        blocks = _block_sums(data)
+        blocks = block_sums(data, _BLOCK)
         spread = robust_sigma(blocks)
         weight /= np.where(spread > 1.2 + 3 / blocks.shape[1] ** 0.5, spread, 1) ** 2
     return data.clip(-4, 4, out=data), weight
+
+
+def step_normalise(channels: Channels, off: np.ndarray | bool = True) -> tuple[np.ndarray, np.ndarray]:
+    """Data in units of the noise from sample to sample, to which a burst or wander adds little; and each row's gain."""
+    valid = channels.valid & off
+    both = valid[:, 2:] & valid[:, :-2]  # two apart, since neighbours often correlate
+    steps = np.abs(channels.data[:, 2:] - channels.data[:, :-2]) * both
+    counts = np.maximum(both.sum(axis=1, dtype=np.float32), 1)
+    typical = np.minimum(steps, 3 * (steps.sum(axis=1) / counts)[:, None]).sum(axis=1) / counts
+    gain = ((typical > 0) * 1.113 / np.maximum(typical, 1e-30)).astype(np.float32)
+    return channels.data * gain[:, None], gain
 
 
 def off_pulse_samples(on: np.ndarray, margin: int, profile: np.ndarray, present: np.ndarray) -> np.ndarray:
@@ -55,55 +61,59 @@ def off_pulse_samples(on: np.ndarray, margin: int, profile: np.ndarray, present:
     return off
 
 
-def normalise(channels: Channels, off: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Data with zero baseline and unit noise by the `off` samples, and each channel's weight.
+def normalise(channels: Channels, off: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Data with zero baseline and unit noise by the `off` samples, each channel's weight, and the gain that it got.
 
     The weight is the share of a burst's amplitude that a channel shows: 1 for an ordinary channel, less for one
     that is noisier than the band around it, and 0 for a masked one.
     """
-    chosen, valid = off.astype(np.float32), channels.valid.astype(np.float32)
-    counts = (valid @ chosen).astype(int)
+    chosen, valid = off.astype(np.float32), channels.valid
+    partial = np.flatnonzero(~valid.all(axis=1))  # the usual waterfall has few such channels, or none
+    counts = np.full(len(valid), np.count_nonzero(off))
+    counts[partial] = np.count_nonzero(valid[partial] & off, axis=1)
     data = channels.data - (channels.data @ chosen / np.maximum(counts, 1, dtype=np.float32))[:, None]
-    data *= valid
+    data[partial] *= valid[partial]
     quiet = data.compress(off, axis=1)
     variance = np.vecdot(quiet, quiet) / np.maximum(counts - 1, 1)
     live = (counts >= _MIN_OFF_PULSE - 2) & (variance > 1e-10 * variance.max())
     if not live.any():
-        return np.zeros_like(channels.data), np.zeros(len(live), np.float32)
+        return np.zeros_like(channels.data), np.zeros(len(live), np.float32), np.zeros(len(live), np.float32)
 
     log_variance = np.log(np.where(live, variance, 1))
     local = _local_median(log_variance, live, max(len(live) // 6, 5))
     excess = _shrunk(log_variance - local, live, 2 / np.maximum(counts - 1, 1))
     gain = np.exp(-0.5 * (local + excess)).astype(np.float32)
     quiet *= gain[:, None]
-    live &= ~_wandering(quiet, counts, live) & ~_spiky(quiet, counts, variance * gain**2)
+    size = np.abs(quiet)
+    live &= ~_wandering(quiet, counts, live) & ~_spiky(size, counts, variance * gain**2)
 
-    data *= (gain * live)[:, None]
-    limit = np.where(off, np.float32(4), np.float32(1e5))
-    np.minimum(data, limit, out=data)
-    np.maximum(data, -limit, out=data)
-    return data, (np.exp(-0.5 * np.maximum(excess, 0)) * live).astype(np.float32)
+    gain *= live
+    data *= gain[:, None]
+    rows = np.flatnonzero(size.max(axis=1) > _MAX_OFF_PULSE)
+    data[rows] = np.where(off, data[rows].clip(-_MAX_OFF_PULSE, _MAX_OFF_PULSE), data[rows])
+    if not -_MAX_ON_PULSE <= data.min() <= data.max() <= _MAX_ON_PULSE:
+        data.clip(-_MAX_ON_PULSE, _MAX_ON_PULSE, out=data)
+    return data, (np.exp(-0.5 * np.maximum(excess, 0)) * live).astype(np.float32), gain
 
 
 def _shrunk(excess: np.ndarray, live: np.ndarray, scatter: np.ndarray) -> np.ndarray:
     """A few samples measure a variance poorly: keep only as much of each departure as chance cannot explain."""
-    squares = np.sort(excess[live] ** 2)
-    true_scatter = max(squares[len(squares) // 2] / 0.455 - float(scatter[live].mean()), 0.02)
+    true_scatter = max(float(median(excess[live] ** 2)) / 0.455 - float(scatter[live].mean()), 0.02)
     clear = excess**2 > 6 * (scatter + true_scatter)
     return np.where(clear, excess, excess * true_scatter / (true_scatter + scatter))
 
 
-def _spiky(quiet: np.ndarray, counts: np.ndarray, variance: np.ndarray) -> np.ndarray:
+def _spiky(size: np.ndarray, counts: np.ndarray, variance: np.ndarray) -> np.ndarray:
     """Channels whose noise is a few spikes. For Gaussian noise the mean size is 0.8 of the standard deviation."""
-    return (counts >= 3 * _BLOCK) & (np.einsum("ij->i", np.abs(quiet)) < 0.55 * counts * np.sqrt(variance))
+    return (counts >= 3 * _BLOCK) & (np.einsum("ij->i", size) < 0.55 * counts * np.sqrt(variance))
 
 
 def _wandering(quiet: np.ndarray, counts: np.ndarray, live: np.ndarray) -> np.ndarray:
     """Channels whose off-pulse level moves far more than noise does, and more than the rest of the band."""
     if quiet.shape[1] < 3 * _BLOCK:
         return np.zeros(len(quiet), bool)
-    blocks = _block_sums(quiet)
+    blocks = block_sums(quiet, _BLOCK)
     n_blocks = np.maximum(counts // _BLOCK, 1)
     power = np.vecdot(blocks, blocks) / n_blocks
-    ordinary = max(float(np.sort(power[live])[np.count_nonzero(live) // 2]), 1)
+    ordinary = max(float(median(power[live])), 1)
     return power > ordinary * np.maximum(1 + 4.5 * np.sqrt(2 / n_blocks), 1.8)

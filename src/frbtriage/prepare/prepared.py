@@ -1,13 +1,16 @@
 """A waterfall made ready for the network and the fit."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from frbtriage.core.flags import Flag
 from frbtriage.core.thresholds import BURST_SNR, FAINT_SNR
+from frbtriage.prepare.clipping import clipped_samples
 from frbtriage.prepare.find import Box
+from frbtriage.prepare.off_pulse import OffPulseNoise
 from frbtriage.prepare.resample import cut_window
 
 if TYPE_CHECKING:
@@ -28,7 +31,15 @@ class Prepared:
         box: The brightest rectangle.
         on: The samples from the burst's first component to its last.
         scale: How many samples make one pixel of the network's window.
-        snr: An estimate of the matched-filter S/N.
+        snr: An estimate of the matched-filter S/N. Like that of `box`, it allows for `noise_factor`.
+        off: Which samples gave the baseline and the noise.
+        kept: The waterfall's samples that `data` spans, before `shifts`.
+        rows: For each of the waterfall's channels, the row of `data` that it went into; -1 if it was masked there.
+        gain: For each row, the units of `data` in one of the waterfall's; 0 if masked.
+        binned: The rows before they were levelled and scaled, in which clipping still shows.
+        baseline: The wander, and the dip behind a bright burst, that were taken from `data`; None if there were none.
+        noise: The off-pulse samples, where they are not white noise.
+        noise_factor: `noise_factor_at` the width of `box`.
         smearing_s: The waterfall's, at the lowest of `freq_mhz`, unless the burst is too short for it.
         other_pulses: For each pulse that lies too far off to be a component, its S/N over that of `box`.
     """
@@ -45,6 +56,14 @@ class Prepared:
     on: slice
     scale: int
     snr: float
+    off: np.ndarray
+    kept: slice
+    rows: np.ndarray
+    gain: np.ndarray
+    binned: np.ndarray
+    baseline: np.ndarray | None = None
+    noise: OffPulseNoise | None = None
+    noise_factor: float = 1.0
     smearing_s: float | None = None
     other_pulses: tuple[float, ...] = ()
 
@@ -54,6 +73,15 @@ class Prepared:
         freq_mhz = self.freq_mhz
         half = (freq_mhz[-1] - freq_mhz[0]) / (len(freq_mhz) - 1) / 2
         return float(max(freq_mhz[0] - half, freq_mhz[0] / 2)), float(freq_mhz[-1] + half)
+
+    def noise_factor_at(self, width_samples: float, channels: slice | None = None) -> float:
+        """The noise in a boxcar of this width over `channels`, by default the burst's, over that of white noise."""
+        return self.noise.factor(width_samples, channels or self.box.channels) if self.noise else 1.0
+
+    @cached_property
+    def clipped(self) -> np.ndarray | None:
+        """Which samples of `data` lie at the recorder's ceiling, if the burst's top was cut off."""
+        return clipped_samples(self.binned, self.valid, self.on)
 
     def as_recorded(self, burst: "Burst") -> np.ndarray:
         """A burst on the grid of `data`, weighted and masked as they are."""
@@ -65,8 +93,9 @@ class Prepared:
         return (self.on.start + self.on.stop - n_pixels * self.scale) // 2
 
     def window(self, n_pixels: int) -> np.ndarray:
-        """The data around the burst at `scale` samples a pixel, with unit noise."""
-        return cut_window(self.data, self.window_start(n_pixels), n_pixels, self.scale)
+        """The data around the burst at `scale` samples a pixel, with unit noise at the burst's width."""
+        window = cut_window(self.data, self.window_start(n_pixels), n_pixels, self.scale)
+        return window / self.noise_factor if self.noise else window
 
     def pixels(self, samples: slice, n_pixels: int) -> slice:
         """Where `samples` lie in that window."""

@@ -52,7 +52,8 @@ def residual_sweep(window: np.ndarray, weight: np.ndarray, freq_mhz: np.ndarray,
 
     harmonics = np.fft.rfft(bands * lit.astype(np.float32)[:, None], N_SAMPLES)[:, 1 : _N_HARMONICS + 1]
     phases = _phases(n_bands, max(round(float(freq_mhz[-1] / freq_mhz[0]), 2), 1.01))
-    coherent = np.abs(np.matmul(phases, np.ascontiguousarray(harmonics.T)[:, :, None])[:, :, 0]) ** 2  # noise gives 1
+    stacked = np.matmul(phases, np.ascontiguousarray(harmonics.T)[:, :, None])[:, :, 0]
+    coherent = stacked.real**2 + stacked.imag**2  # noise gives 1
     signal = np.maximum(coherent.max(axis=1) @ _SMOOTH - 4, 0)
     emphasis = _HARMONICS**2 * signal / (signal + 12)
     if not emphasis.any():

@@ -1,0 +1,51 @@
+"""What finding a burst yields, and what it may be told beforehand."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from frbtriage.prepare.find import Box
+from frbtriage.prepare.off_pulse import OffPulseNoise
+
+REACH = 192  # the fewest samples that are kept on either side of a burst
+NEAR_S = 0.02  # a pulse this near the candidate's time is the candidate, whatever else there is
+
+
+@dataclass(frozen=True)
+class Target:
+    """The sampling time and, in samples, the candidate's time and the length of the window that the user gave."""
+
+    dt_s: float
+    expected: float | None
+    window: int | None
+
+    def miss_s(self, box: Box) -> float:
+        """How far the candidate's time lies from `box`, beyond what a search's own sampling and boxcar explain."""
+        if self.expected is None:
+            return 0.0
+        return max(abs(box.centre - self.expected) - box.width - 1, 0) * self.dt_s
+
+
+@dataclass(frozen=True, eq=False)
+class Located:
+    """The `kept` samples with unit noise, and the burst in them. `Prepared` describes the fields."""
+
+    kept: slice
+    data: np.ndarray
+    valid: np.ndarray
+    weight: np.ndarray
+    gain: np.ndarray
+    box: Box
+    on: slice
+    off: np.ndarray
+    snr: float
+    other_pulses: tuple[float, ...]
+    baseline: np.ndarray | None = None
+    noise: OffPulseNoise | None = None
+    noise_factor: float = 1.0
+
+
+def surroundings(on: slice, n_samples: int, least: int = REACH) -> slice:
+    """The samples to keep. Baselines wander, so a long recording is cut to the burst's surroundings."""
+    reach = max(least, 4 * (on.stop - on.start))
+    return slice(max(on.start - reach, 0), min(on.stop + reach, n_samples))
