@@ -4,9 +4,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 
-def median(values: np.ndarray, axis: int = -1) -> np.ndarray:
+def median(values: np.ndarray) -> np.ndarray:
     """The middle value, or the upper of the middle two. Sorting is several times as fast as `np.median`."""
-    return np.sort(values, axis=axis).take(values.shape[axis] // 2, axis=axis)
+    return np.sort(values)[..., values.shape[-1] // 2]
 
 
 def robust_sigma(values: np.ndarray, axis: int = -1) -> np.ndarray:

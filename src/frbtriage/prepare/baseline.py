@@ -25,7 +25,7 @@ def wander(data: np.ndarray, weight: np.ndarray, off: np.ndarray, width: int) ->
     edges = np.arange(0, n_samples, max(-(-n_samples // _MAX_BLOCKS), width // 3))
     counts = np.add.reduceat(off.astype(float), edges)
     held = counts > 0
-    if np.count_nonzero(held) < 6:
+    if np.count_nonzero(held) < 6 or not weight.any():
         return None
     sample, root = np.arange(n_samples), np.sqrt(counts[held])
     times = np.add.reduceat(sample * off, edges)[held] / counts[held]

@@ -52,7 +52,7 @@ def bin_channels(waterfall: Waterfall, max_channels: int = MAX_CHANNELS) -> Chan
     if dropped.size:
         valid[:, dropped] = False
         binned = (binned - _row_means(binned, valid)[:, None]) * valid
-    if np.count_nonzero(valid.any(axis=1)) < MIN_CHANNELS:
+    if np.count_nonzero(valid[:, 0]) < MIN_CHANNELS and np.count_nonzero(valid.any(axis=1)) < MIN_CHANNELS:
         raise InputError(
             f"wholly masked: fewer than {MIN_CHANNELS} channels hold {MIN_SAMPLES} samples that are finite and not "
             "constant (a noise-free model needs noise added)"

@@ -110,7 +110,7 @@ def _levelled(
         weight,
         gain * scale,
         removed,
-        OffPulseNoise(quiet * trust[:, None], weight, wanders=wander is not None),
+        OffPulseNoise(quiet * trust[:, None], weight),
     )
 
 
@@ -119,4 +119,4 @@ def _best_box(series: np.ndarray, noise: OffPulseNoise, seen: Sighting, n_channe
     margin = seen.box.width // 2 + 2
     first, last = max(seen.on.start - margin, seen.window.start), min(seen.on.stop + margin, seen.window.stop)
     box = best_box_in(series[:, first:last], n_channels)
-    return replace(box, start=box.start + first, snr=box.snr / noise.factor(box.width, box.channels))
+    return replace(box, start=box.start + first, snr=max(box.snr, 0) / noise.factor(box.width, box.channels))

@@ -64,9 +64,13 @@ def sub_bands(n_channels: int) -> SubBands:
 def sub_band_series(data: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """The time series of every sub-band, each with unit noise. `weight` is zero for masked channels."""
     bands = sub_bands(len(data))
-    finest = bands.finest * weight.astype(np.float32)
-    power = bands.members @ np.vecdot(finest, finest)
-    return (bands.members / np.sqrt(np.maximum(power, 1.5))[:, None]) @ (finest @ data)
+    weight = weight.astype(np.float32, copy=False)
+    if len(data) % N_FINEST or len(data) < 4 * N_FINEST:
+        finest = (bands.finest * weight) @ data
+    else:  # a sixteenth of the work
+        finest = (weight.reshape(N_FINEST, 1, -1) @ data.reshape(N_FINEST, -1, data.shape[1]))[:, 0]
+    power = bands.members @ (bands.finest @ weight**2)
+    return (bands.members / np.sqrt(np.maximum(power, 1.5))[:, None]) @ finest
 
 
 def brightest_box(series: np.ndarray, n_channels: int) -> Box:

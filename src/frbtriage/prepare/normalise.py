@@ -14,9 +14,17 @@ def _local_median(values: np.ndarray, live: np.ndarray, window: int) -> np.ndarr
     """The running median over live channels, at every channel."""
     where = np.flatnonzero(live)
     window = min(window, len(where))
-    starts = np.append(np.arange(0, len(where) - window, max(window // 4, 1)), len(where) - window)
+    starts = np.array([*range(0, len(where) - window, max(window // 4, 1)), len(where) - window])
     medians = np.sort(values[where][starts[:, None] + np.arange(window)], axis=1)[:, window // 2]
     return np.interp(np.arange(len(values)), where[starts + window // 2], medians)
+
+
+def _counts(valid: np.ndarray, among: np.ndarray | None = None) -> np.ndarray:
+    """How many valid samples each channel has. Counting bits is several times as fast as summing."""
+    if valid.all():
+        return np.full(len(valid), valid.shape[1] if among is None else np.count_nonzero(among))
+    bits = np.packbits(valid, axis=1)
+    return np.einsum("ij->i", np.bitwise_count(bits if among is None else bits & np.packbits(among)), dtype=int)
 
 
 def rough_normalise(channels: Channels) -> tuple[np.ndarray, np.ndarray]:
@@ -25,7 +33,7 @@ def rough_normalise(channels: Channels) -> tuple[np.ndarray, np.ndarray]:
     The noise includes the burst, which caps what one channel's interference can add. Only interference that lasts
     is turned down, so that a bright narrow-band burst is not.
     """
-    counts = channels.valid.sum(axis=1, dtype=np.int32)
+    counts = _counts(channels.valid)
     sigma = np.sqrt(np.vecdot(channels.data, channels.data) / np.maximum(counts, 1)).astype(np.float32)
     live = sigma > 0
     data = channels.data * (live / np.maximum(sigma, 1e-30))[:, None]
@@ -34,7 +42,7 @@ def rough_normalise(channels: Channels) -> tuple[np.ndarray, np.ndarray]:
         blocks = block_sums(data, _BLOCK)
         spread = robust_sigma(blocks)
         weight /= np.where(spread > 1.2 + 3 / blocks.shape[1] ** 0.5, spread, 1) ** 2
-    return data.clip(-4, 4, out=data), weight
+    return data.clip(-_MAX_OFF_PULSE, _MAX_OFF_PULSE, out=data), weight
 
 
 def step_normalise(channels: Channels, off: np.ndarray | bool = True) -> tuple[np.ndarray, np.ndarray]:
@@ -68,11 +76,10 @@ def normalise(channels: Channels, off: np.ndarray) -> tuple[np.ndarray, np.ndarr
     that is noisier than the band around it, and 0 for a masked one.
     """
     chosen, valid = off.astype(np.float32), channels.valid
-    partial = np.flatnonzero(~valid.all(axis=1))  # the usual waterfall has few such channels, or none
-    counts = np.full(len(valid), np.count_nonzero(off))
-    counts[partial] = np.count_nonzero(valid[partial] & off, axis=1)
+    counts = _counts(valid, off)
     data = channels.data - (channels.data @ chosen / np.maximum(counts, 1, dtype=np.float32))[:, None]
-    data[partial] *= valid[partial]
+    if not valid.all():
+        data *= valid
     quiet = data.compress(off, axis=1)
     variance = np.vecdot(quiet, quiet) / np.maximum(counts - 1, 1)
     live = (counts >= _MIN_OFF_PULSE - 2) & (variance > 1e-10 * variance.max())
@@ -84,14 +91,15 @@ def normalise(channels: Channels, off: np.ndarray) -> tuple[np.ndarray, np.ndarr
     excess = _shrunk(log_variance - local, live, 2 / np.maximum(counts - 1, 1))
     gain = np.exp(-0.5 * (local + excess)).astype(np.float32)
     quiet *= gain[:, None]
-    size = np.abs(quiet)
-    live &= ~_wandering(quiet, counts, live) & ~_spiky(size, counts, variance * gain**2)
+    wandering, size = _wandering(quiet, counts, live), np.abs(quiet, out=quiet)
+    live &= ~wandering & ~_spiky(size, counts, np.sqrt(variance) * gain)
 
     gain *= live
     data *= gain[:, None]
-    rows = np.flatnonzero(size.max(axis=1) > _MAX_OFF_PULSE)
-    data[rows] = np.where(off, data[rows].clip(-_MAX_OFF_PULSE, _MAX_OFF_PULSE), data[rows])
-    if not -_MAX_ON_PULSE <= data.min() <= data.max() <= _MAX_ON_PULSE:
+    rows, places = np.divmod(np.flatnonzero(size > _MAX_OFF_PULSE), size.shape[1])
+    spikes = rows, np.flatnonzero(off)[places]
+    data[spikes] = np.sign(data[spikes]) * _MAX_OFF_PULSE
+    if np.vdot(data, data) > _MAX_ON_PULSE**2:
         data.clip(-_MAX_ON_PULSE, _MAX_ON_PULSE, out=data)
     return data, (np.exp(-0.5 * np.maximum(excess, 0)) * live).astype(np.float32), gain
 
@@ -103,9 +111,9 @@ def _shrunk(excess: np.ndarray, live: np.ndarray, scatter: np.ndarray) -> np.nda
     return np.where(clear, excess, excess * true_scatter / (true_scatter + scatter))
 
 
-def _spiky(size: np.ndarray, counts: np.ndarray, variance: np.ndarray) -> np.ndarray:
+def _spiky(size: np.ndarray, counts: np.ndarray, sigma: np.ndarray) -> np.ndarray:
     """Channels whose noise is a few spikes. For Gaussian noise the mean size is 0.8 of the standard deviation."""
-    return (counts >= 3 * _BLOCK) & (np.einsum("ij->i", size) < 0.55 * counts * np.sqrt(variance))
+    return (counts >= 3 * _BLOCK) & (np.einsum("ij->i", size) < 0.55 * counts * sigma)
 
 
 def _wandering(quiet: np.ndarray, counts: np.ndarray, live: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 from frbtriage.core.noise import beyond_chance, block_sums, chance_variance, clipped_variance, median
 from frbtriage.prepare.find import N_FINEST, sub_bands
 
-_WIDTHS_NEEDED = 14  # of off-pulse data, to measure the noise at one width
+_WIDTHS_NEEDED = 18  # of off-pulse data, to measure the noise at one width
 _SIGMAS = 4.2  # about one waterfall of white noise in 500 passes this somewhere
 _WHITE_ENOUGH = 1.15, 1.4  # the variance of the finest sub-bands on average, and of any one sub-band
 
@@ -45,7 +45,6 @@ class OffPulseNoise:
 
     data: np.ndarray
     weight: np.ndarray
-    wanders: bool = False
 
     @property
     def widest(self) -> int:
@@ -65,15 +64,19 @@ class OffPulseNoise:
         series = (weights[norms > 0] / norms[norms > 0, None]) @ self.data
         measured = int(np.clip(round(width), 1, self.widest))
         variance = self._variance(series, measured)
-        if self.wanders and width > measured >= 4:  # wander that has grown up to here is taken to grow on alike
-            growth = np.clip(np.log(variance / self._variance(series, measured // 4)) / np.log(4), 0, 1)
-            variance *= (width / measured) ** growth
+        if width > measured >= 4:  # noise that has clearly grown up to here is taken to grow on alike
+            growth = variance / self._variance(series, measured // 4)
+            if growth > chance_variance(self._freedom(measured), 4):
+                variance *= (width / measured) ** min(np.log(growth) / np.log(4), 1)
         return float(variance**0.5)
+
+    def _freedom(self, width: int) -> float:
+        return float(self.data.shape[1] / width - 6)
 
     def _variance(self, series: np.ndarray, width: int) -> float:
         """A few boxcars measure a variance poorly, so it starts from what all the finest sub-bands show."""
         single, wide = boxcar_variance(series, 1), boxcar_variance(series, width)
-        freedom = series.shape[1] / width - 5
+        freedom = self._freedom(width)
         growth = float(median(wide[1:] / np.maximum(single[1:], 1e-9))) / chance_variance(freedom, 0)
         expected = max(float(single[0]) * growth, 1)
         return expected * (1 + beyond_chance(freedom * (float(wide[0]) / expected - 1), freedom) / freedom)
@@ -85,5 +88,5 @@ class OffPulseNoise:
             return np.ones(len(live), np.float32)
         variance = boxcar_variance(self.data, width)
         variance /= max(float(median(variance[live])), 1)
-        limit = max(chance_variance(self.data.shape[1] / width - 5, 3.5), 1.5)
+        limit = max(chance_variance(self._freedom(width), 3.5), 1.5)
         return np.sqrt(np.where(variance > limit, variance, 1), dtype=np.float32)

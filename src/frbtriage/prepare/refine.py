@@ -40,10 +40,9 @@ def residual_sweep(window: np.ndarray, weight: np.ndarray, freq_mhz: np.ndarray,
     it sharpens the profile by far more than noise or drift does.
     """
     n_bands = min(N_BANDS, len(window))
-    bands, _ = regroup_channels(window, weight, n_bands)
     margin = 2 + (on.stop - on.start) // 2
     start, stop = max(on.start - margin, 0), min(on.stop + margin, N_SAMPLES)
-    bands = bands[:, start:stop]
+    bands, _ = regroup_channels(window[:, start:stop], weight, n_bands)
     fluence = np.maximum(np.convolve(bands.sum(axis=1), _smoothing(min(7, n_bands)), "same"), 0)
     if not fluence.any():
         return 0.0
@@ -52,8 +51,7 @@ def residual_sweep(window: np.ndarray, weight: np.ndarray, freq_mhz: np.ndarray,
 
     harmonics = np.fft.rfft(bands * lit.astype(np.float32)[:, None], N_SAMPLES)[:, 1 : _N_HARMONICS + 1]
     phases = _phases(n_bands, max(round(float(freq_mhz[-1] / freq_mhz[0]), 2), 1.01))
-    stacked = np.matmul(phases, np.ascontiguousarray(harmonics.T)[:, :, None])[:, :, 0]
-    coherent = stacked.real**2 + stacked.imag**2  # noise gives 1
+    coherent = np.abs(np.matmul(phases, np.ascontiguousarray(harmonics.T)[:, :, None])[:, :, 0]) ** 2  # noise gives 1
     signal = np.maximum(coherent.max(axis=1) @ _SMOOTH - 4, 0)
     emphasis = _HARMONICS**2 * signal / (signal + 12)
     if not emphasis.any():

@@ -58,7 +58,8 @@ def locate_in_white_noise(
     placed = replace(box, start=kept.start + box.start)
     holds = holds and not target.window and target.miss_s(placed) <= NEAR_S
     lit = without_rfi(emission(series, box, n_channels), series, data, weight, box)
-    on, valid = extent(series, lit, box, target.dt_s), near.valid & (weight > 0)[:, None]
+    on, valid = extent(series, lit, box, target.dt_s), near.valid.copy()
+    valid[weight == 0] = False
     is_open = box.width >= _OPEN_WIDTH and not (present[: on.start].any() and present[on.stop :].any())
     if holds and (is_open or length(on) > max(_WIDE_SHARE * n_samples, 24)):
         holds = not _hides_a_burst(channels, rough, rough_weight, placed)

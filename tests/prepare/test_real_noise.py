@@ -1,0 +1,131 @@
+"""Each kind of trouble that real data hold, drawn many times over with plain pulses of known time, width and S/N."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from scipy.signal import lfilter
+
+from frbtriage import Waterfall
+from frbtriage.prepare import prepare
+
+DT_S = 5e-4
+SEEDS = range(20)
+
+
+@dataclass
+class Draw:
+    """White noise and, apart from it, a pulse of `sigma` samples at `sample`."""
+
+    rng: np.random.Generator
+    noise: np.ndarray
+    pulse: np.ndarray
+    sample: float
+    sigma: float
+    snr: float
+
+    def prepared(self, data):
+        return prepare(Waterfall(data, np.linspace(1200, 1500, len(data)), DT_S))
+
+    def is_found(self, prepared):
+        near = abs(prepared.kept.start + prepared.box.centre - self.sample) < 2 * self.sigma + 1
+        return near and prepared.on.stop - prepared.on.start < 12 * self.sigma + 10
+
+
+def draw(seed, snr=25):
+    rng = np.random.default_rng(seed)
+    n_channels, n_samples = rng.choice([16, 64]), rng.choice([400, 800])
+    sample, sigma = n_samples * rng.uniform(0.4, 0.6), rng.uniform(1, 5)
+    spectrum = np.exp(-0.5 * ((np.linspace(0, 1, n_channels) - rng.uniform(0.2, 0.8)) / rng.choice([0.2, 9])) ** 2)
+    pulse = np.outer(spectrum, np.exp(-0.5 * ((np.arange(n_samples) - sample) / sigma) ** 2))
+    return Draw(rng, rng.standard_normal(pulse.shape), pulse * snr / np.linalg.norm(pulse), sample, sigma, snr)
+
+
+def stripes(rng, shape):
+    band, time = np.linspace(0, 1, shape[0])[:, None], np.linspace(0, 1, shape[1])
+    offsets = (time - rng.random() - rng.uniform(0.7, 4) * (band - rng.random()) for _ in range(2))
+    return sum(rng.uniform(1, 3) * np.exp(-0.5 * (offset * shape[1] / rng.uniform(30, 80)) ** 2) for offset in offsets)
+
+
+def wander(rng, shape):
+    return rng.standard_normal(shape[1]).cumsum() * 0.15 / shape[0] ** 0.5
+
+
+def step(rng, shape):
+    place = shape[1] * rng.choice([0.15, 0.3, 0.7, 0.85])
+    return (np.arange(shape[1]) > place) * rng.choice([-1, 1]) * rng.uniform(2, 8) / shape[0] ** 0.5
+
+
+def one_channel_block(rng, shape):
+    block, start = np.zeros(shape), rng.integers(shape[1] // 4)
+    block[rng.integers(shape[0]), start : start + rng.integers(3, 30)] = rng.uniform(5, 50)
+    return block
+
+
+@pytest.mark.parametrize("trouble", [stripes, wander, step, one_channel_block])
+def test_the_compact_burst_is_found_and_keeps_its_fluence(trouble):
+    found, fluences, snrs = [], [], []
+    for one in map(draw, SEEDS):
+        prepared = one.prepared(one.noise + one.pulse + trouble(one.rng, one.noise.shape))
+        found.append(one.is_found(prepared))
+        expected = one.pulse[:, prepared.kept] * prepared.gain[:, None] * prepared.valid
+        fluences.append(np.vdot(prepared.data, expected) / max(np.vdot(expected, expected), 1))
+        snrs.append(prepared.snr / one.snr)
+    assert np.mean(found) >= 0.9
+    assert np.median(fluences) == pytest.approx(1, abs=0.07)
+    assert 0.7 < np.median(snrs) < 1.05
+
+
+@pytest.mark.parametrize("trouble", [stripes, wander])
+def test_a_baseline_alone_is_seldom_a_burst(trouble):
+    snrs = [one.prepared(one.noise + trouble(one.rng, one.noise.shape)).snr for one in map(draw, SEEDS)]
+    assert np.median(snrs) < 6
+
+
+@pytest.mark.parametrize("correlation", [0.2, 0.6])
+def test_the_snr_allows_for_noise_that_correlates(correlation):
+    factor, results = ((1 + correlation) / (1 - correlation)) ** 0.5, []
+    for seed in SEEDS:
+        one = draw(seed, 30 * factor)
+        prepared = one.prepared(lfilter([(1 - correlation**2) ** 0.5], [1, -correlation], one.noise) + one.pulse)
+        results.append((prepared.snr, prepared.noise_factor_at(1), prepared.noise_factor_at(20)))
+    assert np.median(results, axis=0) == pytest.approx([30, 1, factor], rel=0.15)
+
+
+@pytest.mark.parametrize("time_constant", [20, 200])
+def test_the_dip_behind_a_bright_pulse_is_filled(time_constant):
+    keep, worst = np.exp(-1 / time_constant), []
+    for seed in SEEDS:
+        one = draw(seed, 300)
+        prepared = one.prepared(one.noise + one.pulse - lfilter([0, 1 - keep], [1, -keep], one.pulse))
+        left = prepared.data - one.pulse[:, prepared.kept] * prepared.gain[:, None]
+        worst.append(np.abs(np.convolve(left.sum(axis=0), np.ones(16))).max() / (16 * len(left)) ** 0.5)
+    assert np.median(worst) < 4.5  # sigma; the dip is 10 to 100 deep
+
+
+def test_white_noise_is_left_as_it_is():
+    for one in map(draw, SEEDS):
+        prepared = one.prepared(one.noise + one.pulse)
+        assert prepared.baseline is None
+        assert prepared.noise_factor == prepared.noise_factor_at(50) == 1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_long_burst_is_not_taken_for_wander_beside_its_sharpest_part(seed):
+    rng, time = np.random.default_rng(seed), np.arange(300)
+    profile = np.exp(-0.5 * ((time - 110) / 18) ** 2) + 2 * np.exp(-0.5 * ((time - 165) / 6) ** 2)
+    data = lfilter([1], [1, -0.3], rng.standard_normal((64, 300))) + 1.5 * profile
+    prepared = prepare(Waterfall(data, np.linspace(1200, 1500, 64), DT_S))
+    assert prepared.on.start < 85
+    assert prepared.data[:, 100:120].mean() == pytest.approx(1.5 * profile[100:120].mean(), rel=0.2)
+
+
+def test_only_a_cut_off_top_counts_as_clipped():
+    for one in map(draw, SEEDS):
+        noise = one.noise + wander(one.rng, one.noise.shape)
+        for levels_per_sigma in (1, 12):
+            assert one.prepared(np.round(levels_per_sigma * (noise + one.pulse))).clipped is None
+        data = np.minimum(np.round(12 * (noise + 20 * one.pulse / one.pulse.max())), 80)
+        prepared = one.prepared(data)
+        assert prepared.dm_offset or (data[:, prepared.kept][prepared.clipped] >= 24).all()
+        assert prepared.clipped[:, prepared.on].sum() > 0.8 * (data == 80).sum()
