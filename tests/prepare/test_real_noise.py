@@ -76,10 +76,10 @@ def test_the_compact_burst_is_found_and_keeps_its_fluence(trouble):
     assert 0.7 < np.median(snrs) < 1.05
 
 
-@pytest.mark.parametrize("trouble", [stripes, wander])
-def test_a_baseline_alone_is_seldom_a_burst(trouble):
-    snrs = [one.prepared(one.noise + trouble(one.rng, one.noise.shape)).snr for one in map(draw, SEEDS)]
-    assert np.median(snrs) < 6
+@pytest.mark.parametrize("trouble", [stripes, wander, step])
+def test_a_baseline_alone_seldom_leaves_a_compact_burst(trouble):
+    boxes = [one.prepared(one.noise + trouble(one.rng, one.noise.shape)).box for one in map(draw, SEEDS)]
+    assert sum(box.snr > 6 and box.width < 32 for box in boxes) <= 1
 
 
 @pytest.mark.parametrize("correlation", [0.2, 0.6])
@@ -100,7 +100,7 @@ def test_the_dip_behind_a_bright_pulse_is_filled(time_constant):
         prepared = one.prepared(one.noise + one.pulse - lfilter([0, 1 - keep], [1, -keep], one.pulse))
         left = prepared.data - one.pulse[:, prepared.kept] * prepared.gain[:, None]
         worst.append(np.abs(np.convolve(left.sum(axis=0), np.ones(16))).max() / (16 * len(left)) ** 0.5)
-    assert np.median(worst) < 4.5  # sigma; the dip is 10 to 100 deep
+    assert np.median(worst) < 4.5  # sigma, where the dip was ten or more deep
 
 
 def test_white_noise_is_left_as_it_is():
@@ -127,5 +127,5 @@ def test_only_a_cut_off_top_counts_as_clipped():
             assert one.prepared(np.round(levels_per_sigma * (noise + one.pulse))).clipped is None
         data = np.minimum(np.round(12 * (noise + 20 * one.pulse / one.pulse.max())), 80)
         prepared = one.prepared(data)
-        assert prepared.dm_offset or (data[:, prepared.kept][prepared.clipped] >= 24).all()
+        assert (data[:, prepared.kept][prepared.clipped] == 80).mean() > 0.9
         assert prepared.clipped[:, prepared.on].sum() > 0.8 * (data == 80).sum()

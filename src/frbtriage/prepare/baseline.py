@@ -11,7 +11,7 @@ _SUB_BANDS = (64, 16, 4, 1)
 _EVIDENCE = 3.5  # the gain in log likelihood at which one series is taken to wander
 _DIP_SNR = 15.0  # behind a fainter burst, a dip is lost in the noise
 _DIP_CHI2 = 30.0
-_DIP_WIDTHS = np.geomspace(1.5, 300, 32)  # the time constants that are tried, in widths of the burst
+_DIP_WIDTHS = np.geomspace(0.5, 300, 96)  # the time constants that are tried, in widths of the burst
 
 
 def wander(data: np.ndarray, weight: np.ndarray, off: np.ndarray, width: int) -> np.ndarray | None:
@@ -74,7 +74,8 @@ def dip(data: np.ndarray, weight: np.ndarray, present: np.ndarray, box: Box, on:
     Such a filter takes off a running mean of the signal. So the dip deepens as the fluence arrives and then recovers
     exponentially, and one time constant sets both its depth and its length.
     """
-    first, last = max(min(on.start, box.start - box.width), 0), max(on.stop, box.start + 2 * box.width) + box.width
+    first = max(min(on.start, box.start - box.width // 2), 0)
+    last = max(on.stop, box.samples.stop) + box.width // 2 + 1  # the dip hides the burst's end
     if box.snr < _DIP_SNR or np.count_nonzero(present[:first]) < 6 or np.count_nonzero(present[last:]) < 6:
         return None
     before = slice(max(first - max(8 * box.width, 48), 0), first)
@@ -89,10 +90,8 @@ def dip(data: np.ndarray, weight: np.ndarray, present: np.ndarray, box: Box, on:
     arrived[last:] = arrived[last]
     shapes = -arrived / constants * np.exp(-np.maximum(np.arange(len(profile)) - last, 0) / constants)
 
-    # Where the profile is negative beside the burst, that too can only be the dip.
     judged = present.copy()
-    judged[: before.start] = judged[first : box.start + box.width] = judged[last + 4 * before.stop :] = False
-    judged[first:last] &= profile[first:last] < 0
+    judged[: before.start] = judged[first:last] = False
     residuals = np.vstack([profile, profile - shapes])[:, judged]
     chi2 = residuals.var(axis=1) * residuals.shape[1]
     best = int(chi2[1:].argmin())

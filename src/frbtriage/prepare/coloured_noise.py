@@ -4,10 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from frbtriage.core.thresholds import BURST_SNR
 from frbtriage.prepare import baseline
 from frbtriage.prepare.channels import Channels
-from frbtriage.prepare.compact import as_broad_as
+from frbtriage.prepare.compact import COMPACT_SNR, as_broad_as
 from frbtriage.prepare.extent import emission, length, overlap, runs, without_rfi
 from frbtriage.prepare.find import Box, best_box_in, sub_band_series
 from frbtriage.prepare.located import REACH, Located, Target, surroundings
@@ -20,6 +19,7 @@ _NOISE_WIDTHS = 16  # kept on either side, to measure the noise at the burst's w
 _MAX_CHANNEL_FACTOR = 3.0
 _TAIL_SNR = 10.0
 _CLEARLY = 1.3
+_QUIET_FACTOR = 3.0  # beside the sharpest part of a long burst, the noise seems larger than this
 
 
 def locate_in_coloured_noise(
@@ -40,7 +40,8 @@ def locate_in_coloured_noise(
     on = slice(flat.kept.start + flat.on.start, flat.kept.start + flat.on.stop)
     if target.window or not overlap(seen.box.samples, on) or length(on) < _CLEARLY * length(seen.on):
         return found
-    if on.start == 0 or (found.box.snr > BURST_SNR and box.width >= 6 * found.box.width):
+    stands_alone = found.box.snr > COMPACT_SNR and found.noise_factor < _QUIET_FACTOR
+    if on.start == 0 or (stands_alone and box.width >= 6 * found.box.width):
         return found
     others = seen.others.copy()
     others[on] = False

@@ -10,13 +10,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from frbtriage.core.noise import lower_sigma, median, running_median
-from frbtriage.core.thresholds import BURST_SNR
 from frbtriage.prepare.extent import length, lit_samples
 from frbtriage.prepare.find import Box, sub_band_series, sub_bands
 from frbtriage.prepare.resample import halved
 
+COMPACT_SNR = 5.0  # a compact pulse this bright is preferred to something far wider, which may be baseline
 _BASELINE_PIXELS = 20
 _MAX_PEAKS = 24  # at each width
+_OPEN_SNR = 4.5  # the most that a step or a slope counts for, so that any pulse comes before it
 
 
 def finding_series(rough: np.ndarray, stepped: np.ndarray, weight: np.ndarray) -> np.ndarray:
@@ -72,7 +73,7 @@ def compact_boxes(series: np.ndarray, n_channels: int, within: slice) -> list[Bo
     peaks: list[tuple[float, float, int, int, int]] = []
     for snr, prominence, n_pixels, step in _boxcars(series[:, first:last]):
         width = n_pixels * step
-        merits = np.minimum(snr, np.maximum(prominence, BURST_SNR + 1e-3 * snr)) * discount[:, None]
+        merits = np.minimum(snr, np.maximum(prominence, _OPEN_SNR + 1e-3 * snr)) * discount[:, None]
         centre = first + np.arange(snr.shape[1]) * step + (width - 1) / 2
         peak = (centre >= within.start - step) & (centre < within.stop + step - 1)
         merit = np.where(peak, merits.max(axis=0), -np.inf)

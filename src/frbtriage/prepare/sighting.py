@@ -75,8 +75,8 @@ def _candidate(series: np.ndarray, n_channels: int, target: Target) -> Box:
         return compact_boxes(series, n_channels, slice(0, n_samples))[0]
     if target.window:
         return compact_boxes(series, n_channels, _window(target.expected, target.window, n_samples))[0]
-    boxes = compact_boxes(series, n_channels, slice(0, n_samples))
     furthest_s = max(_FURTHEST_S, _FURTHEST_SAMPLES * target.dt_s)
+    boxes = compact_boxes(series, n_channels, _window(target.expected, round(6 * furthest_s / target.dt_s), n_samples))
     if pulses := [box for box in boxes if box.snr >= BURST_SNR and target.miss_s(box) <= furthest_s]:
         return min(pulses, key=lambda box: max(target.miss_s(box), NEAR_S))
     near = _window(target.expected, 2 * max(round(NEAR_S / target.dt_s), 2), n_samples)

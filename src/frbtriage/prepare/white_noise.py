@@ -4,10 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from frbtriage.core.thresholds import BURST_SNR
 from frbtriage.plumbing.errors import InputError
 from frbtriage.prepare.channels import Channels
-from frbtriage.prepare.compact import compact_boxes, finding_series
+from frbtriage.prepare.compact import COMPACT_SNR, compact_boxes, finding_series
 from frbtriage.prepare.extent import (
     emission,
     extent,
@@ -76,4 +75,4 @@ def _hides_a_burst(channels: Channels, rough: np.ndarray, weight: np.ndarray, wi
     stepped, _ = step_normalise(channels)
     box = compact_boxes(finding_series(rough, stepped, weight), len(rough), slice(0, rough.shape[1]))[0]
     narrower = 6 if overlap(box.samples, wide.samples) else 2
-    return box.snr > BURST_SNR and narrower * box.width <= wide.width
+    return box.snr > COMPACT_SNR and narrower * box.width <= wide.width
