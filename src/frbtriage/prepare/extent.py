@@ -72,11 +72,15 @@ def without_rfi(lit: np.ndarray, series: np.ndarray, data: np.ndarray, weight: n
     whole = sub_band_series(sums, weight).max(axis=0)
     brightest = np.argsort(sums * weight[:, None], axis=0)[-max(len(data) // 64, 1) :]
     np.put_along_axis(sums, brightest, 0, axis=0)
-    left = sub_band_series(sums, weight).max(axis=0) / np.maximum(whole, 1e-9)
+    left = sub_band_series(sums, weight).max(axis=0)  # once the brightest channels are taken out
     lit = lit.copy()
-    for run, streak in zip(others, (left[1:] < 0.45) & (left[0] > 0.7), strict=True):
+    for run, run_whole, run_left in zip(others, whole[1:], left[1:], strict=True):
+        # A scintillated component is narrow too, but is brief and leaves something in its other channels.
+        is_bare = run_left < max(EDGE_SNR * length(run) ** 0.5, 0.2 * run_whole) or length(run) > 2 * box.width
+        is_streak = left[0] > 0.7 * whole[0] and run_left < 0.45 * run_whole and is_bare
         around = series[:, max(run.start - length(run), 0) : run.stop + length(run)]
-        lit[run] = not streak and -around.min() < max(0.6 * series[:, run].max(), EDGE_SNR + 0.5)
+        swings = -around.min() > max(0.6 * series[:, run].max(), EDGE_SNR + 0.5)
+        lit[run] = not (is_streak or swings)
     return lit
 
 
@@ -116,7 +120,7 @@ def neighbours(series: np.ndarray, lit: np.ndarray, box: Box, on: slice, dt_s: f
 
 def far_pulses(series: np.ndarray, lit: np.ndarray, box: Box, is_far: Callable[[slice], bool]) -> list[slice]:
     """The samples of far pulses. Those that fill much of the data are RFI, and are left to be seen as such."""
-    far = [run for run in runs(lit) if is_far(run) and run_snr(series, run) > BURST_SNR]
+    far = [run for run in runs(lit) if is_far(run) and max(run_snr(series, run), series[:, run].max()) > BURST_SNR]
     if sum(map(length, far)) > _MAX_NEIGHBOUR_SHARE * len(lit):
         return []
     return [slice(max(run.start - box.width, 0), run.stop + box.width) for run in far]
