@@ -66,7 +66,7 @@ class Pipeline:
 
     def __call__(self, waterfall: Waterfall, options: Options = NO_OPTIONS, *, file: str = "") -> Result:
         """Run the stages. `options` steer the fit; those about reading have had their effect on `waterfall`."""
-        prepared = prepare(waterfall, refine_dm=not options.fix_dm)
+        prepared = prepare(waterfall, refine_dm=not options.fix_dm, window_ms=options.window_ms)
         prediction = self.classifier().predict(waterfall, prepared, types=self.types)
         burst = Findings(self, options, waterfall, prepared, prediction, row={"file": file})
         for stage in STAGES:
