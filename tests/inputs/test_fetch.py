@@ -1,5 +1,7 @@
 """`frbtriage fetch`, against a server on loopback."""
 
+import io
+import tarfile
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -7,6 +9,7 @@ import numpy as np
 import pytest
 import writers
 
+from frbtriage.catalogues.known import load_known
 from frbtriage.inputs import fetch
 
 FREQ = np.linspace(400, 800, 32)
@@ -130,3 +133,20 @@ def test_bursts_without_a_published_file_are_not_asked_for(archive, cli, tmp_pat
     assert run.status == 0 and run.out.strip().endswith(SECOND) and run.err.count("published no waterfall") == 3
     run = cli("fetch", "FRB20190415C", "--catalog", "chime2")
     assert run.status == 1 and "published no waterfall" in run.err and archive.starts == [0]
+
+
+def test_the_known_sources_are_fetched_into_the_cache(archive, cli, tmp_path):
+    database = b"PSRJ J0534+2200\nRAJ 05:34:31.97\nDECJ +22:00:52.1\nDM 56.77\n@---\n"
+    with tarfile.open(tmp_path / "package", "w:gz") as package:
+        member = tarfile.TarInfo("psrcat_tar/psrcat.db")
+        member.size = len(database)
+        package.addfile(member, io.BytesIO(database))
+    archive.files["psrcat_pkg.tar.gz"] = (tmp_path / "package").read_bytes()
+    (tmp_path / "chimefrbcat2.csv").write_text("tns_name,ra,dec,dm_fitb\nFRB20200101B,10,20,300\n")
+    assert cli("fetch", "sources", "-o", tmp_path).status == 2
+    run = cli("fetch", "sources")
+    assert run.status == 0 and len(run.out.splitlines()) == 2
+    archive.faults = ["silent"]
+    archive.files["psrcat_pkg.tar.gz"] = archive.files["psrcat_pkg.tar.gz"][:40]
+    assert cli("fetch", "sources").status == 1
+    assert sorted(load_known().sources["dm"]) == [56.77, 300]

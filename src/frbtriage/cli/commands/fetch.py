@@ -1,4 +1,4 @@
-"""`frbtriage fetch`: download CHIME/FRB waterfalls."""
+"""`frbtriage fetch`: download CHIME/FRB waterfalls, and the lists of known sources."""
 
 import sys
 from pathlib import Path
@@ -6,8 +6,10 @@ from typing import Annotated
 
 import typer
 
-from frbtriage.plumbing.errors import InputError
+from frbtriage.plumbing.errors import InputError, UsageError
 from frbtriage.plumbing.progress import track
+
+_SOURCES = "sources"
 
 
 def register(app: typer.Typer) -> None:
@@ -17,7 +19,7 @@ def register(app: typer.Typer) -> None:
 def fetch(
     names: Annotated[
         list[str],
-        typer.Argument(metavar="NAME...", help="TNS names, chime1, chime2, or tables with a column of names."),
+        typer.Argument(metavar="NAME...", help="TNS names, chime1, chime2, tables with a column of names, or sources."),
     ],
     output: Annotated[
         Path | None,
@@ -34,7 +36,21 @@ def fetch(
         ),
     ] = None,
 ) -> None:
-    """Download CHIME/FRB waterfalls, check them and print their paths. Run it again to resume."""
+    """Download CHIME/FRB waterfalls, check them and print their paths. Run it again to resume.
+
+    `fetch sources` caches the public lists of pulsars and FRBs, with which bursts are then matched offline.
+    """
+    if _SOURCES in names and output is not None:
+        raise UsageError("the known sources go into the cache, which FRBTRIAGE_CACHE moves; leave out --output")
+    if waterfalls := [name for name in names if name != _SOURCES]:
+        _fetch_waterfalls(waterfalls, output, catalogue)
+    if _SOURCES in names:
+        from frbtriage.catalogues.known import fetch_sources
+
+        print(*fetch_sources(), sep="\n")
+
+
+def _fetch_waterfalls(names: list[str], output: Path | None, catalogue: str | None) -> None:
     from frbtriage.inputs import fetch as library
 
     bursts, failed = library.wanted(names, catalogue), 0

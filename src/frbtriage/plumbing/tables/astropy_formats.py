@@ -102,9 +102,8 @@ def _read_latex(text: str) -> Table:
         return Table(names=bare[1].translate(_FROM_HIDDEN).split(" & "))
     table = Table.read(text.split("\n"), format="ascii.latex", converters={"*": str}, guess=False)
     names = [name.translate(_FROM_HIDDEN) for name in table.colnames]
-    return Table(
-        [np.char.translate(np.ma.filled(column, ""), _FROM_HIDDEN) for column in table.itercols()], names=names
-    )
+    cells = [np.ma.filled(column, "").tolist() for column in table.itercols()]
+    return Table([[cell.translate(_FROM_HIDDEN) for cell in column] for column in cells], names=names)
 
 
 def _read_fits(file: io.BufferedReader) -> Table:

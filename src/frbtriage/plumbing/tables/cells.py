@@ -61,7 +61,7 @@ def _unit_factor(found: Match) -> float:
 
     text = stated
     for pattern, replacement in _UNIT_SPELLINGS:
-        text = re.sub(pattern, replacement, text)  # type: ignore[call-overload]
+        text = re.sub(pattern, replacement, text)
     try:
         with warnings.catch_warnings(action="ignore"):
             return float(units.Unit(text).to(wanted))
