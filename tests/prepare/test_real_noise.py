@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
+from scipy.ndimage import uniform_filter1d
 from scipy.signal import lfilter
 
 from frbtriage import Waterfall
@@ -101,6 +102,16 @@ def test_the_dip_behind_a_bright_pulse_is_filled(time_constant):
         left = prepared.data - one.pulse[:, prepared.kept] * prepared.gain[:, None]
         worst.append(np.abs(np.convolve(left.sum(axis=0), np.ones(16))).max() / (16 * len(left)) ** 0.5)
     assert np.median(worst) < 4.5  # sigma, where the dip was ten or more deep
+
+
+@pytest.mark.parametrize("length", [41, 101])
+def test_the_dip_around_a_detrended_pulse_is_not_taken_for_noise(length):
+    snrs = []
+    for seed in SEEDS:
+        one = draw(seed, 300)
+        snrs.append(one.prepared(one.noise + one.pulse - uniform_filter1d(one.pulse, length)).snr)
+    assert np.median(snrs) == pytest.approx(300, rel=0.2)
+    assert min(snrs) > 60
 
 
 def test_white_noise_is_left_as_it_is():

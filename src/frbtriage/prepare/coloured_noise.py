@@ -7,6 +7,7 @@ import numpy as np
 from frbtriage.prepare import baseline
 from frbtriage.prepare.channels import Channels
 from frbtriage.prepare.compact import COMPACT_SNR, as_broad_as
+from frbtriage.prepare.dip import dip
 from frbtriage.prepare.extent import emission, length, overlap, runs, without_rfi
 from frbtriage.prepare.find import Box, best_box_in, sub_band_series
 from frbtriage.prepare.located import REACH, Located, Target, surroundings
@@ -93,9 +94,9 @@ def _levelled(
     valid = channels.valid
     stepped, scale = step_normalise(channels, off)
     live = (scale > 0).astype(np.float32)
-    dip = baseline.dip(stepped, live, present, seen.box, seen.on)
-    if dip is not None:
-        stepped = stepped - dip * valid
+    dipped = dip(stepped, present, seen.box, seen.on)
+    if dipped is not None:
+        stepped = stepped - dipped * valid
     stepped -= ((stepped @ off) / np.maximum((valid & off).sum(axis=1), 1)).astype(np.float32)[:, None] * valid
     wander = baseline.wander(stepped, live, off, seen.box.width)
     data, weight, gain = normalise(replace(channels, data=stepped if wander is None else stepped - wander * valid), off)
@@ -104,7 +105,7 @@ def _levelled(
     factors = OffPulseNoise(quiet, weight).channel_factors(seen.box.width)
     trust = (factors < _MAX_CHANNEL_FACTOR) / factors
     weight, gain = weight * trust, gain * trust
-    parts = [part for part in (dip, wander) if part is not None]
+    parts = [part for part in (dipped, wander) if part is not None]
     removed = np.sum(parts, axis=0) * valid * gain[:, None] if parts else None
     return (
         data * trust[:, None],
