@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from frbtriage.core.burst import Burst
 from frbtriage.core.dispersion import delay_s
 from frbtriage.core.waterfall import Waterfall
 from frbtriage.measure.measurement import Measurement
@@ -14,14 +15,17 @@ from frbtriage.sky.cosmology import isotropic_energy_erg
 
 _POLARISATIONS = 2
 _APERTURE = 0.02  # of the model's peak: a wider one follows odd shapes better, and lets in more noise
+_EXCESS_SIGMAS = 2.0
+_PEAK_SNR = 20.0  # the data scale the fit's peak, over as few of its brightest samples as reach this
 _ORDINARY_WEIGHT = 0.8
 _MOST_UNSEEN = 3.0  # how much brighter than any unmasked channel the fit may make a masked edge of the band
 _SUB_BANDS = 32
+_PATCHES = 16  # into which the band is taken to fall, each with a gain of its own
 
 
 @dataclass(frozen=True, eq=False)
 class Flux:
-    """The errors are the noise's alone. `jy_per_unit` takes each row of the prepared data, over its weight, to Jy."""
+    """The errors leave out the SEFD's. `jy_per_unit` takes each row of the prepared data, over its weight, to Jy."""
 
     peak_flux_jy: float
     peak_flux_jy_err: float
@@ -52,40 +56,90 @@ def _jy_per_unit(waterfall: Waterfall, prepared: Prepared) -> np.ndarray | None:
     return np.interp(np.arange(len(weight)), rows, noise_jy * weight[rows])
 
 
-def measure_flux(waterfall: Waterfall, prepared: Prepared, measurement: Measurement) -> Flux | None:
-    """From data in Jy, or else by the radiometer equation from the observation's SEFD. None with neither.
-
-    The data are summed where the fit has the burst. The fit supplies only the share that lies outside or is masked.
-    """
-    jy_per_unit = _jy_per_unit(waterfall, prepared)
-    if jy_per_unit is None:
-        return None
-    burst, model = measurement.burst, measurement.model(prepared)
-    aperture = model > _APERTURE * model.max()
-    weights = prepared.weight * jy_per_unit
-    found, expected = (float(weights @ (image * aperture).sum(axis=1)) for image in (prepared.data, model))
-    if not (found > 0 and expected > 0):
-        return None
-    lengths = aperture.sum(axis=1)
+def _summed(prepared: Prepared, weights: np.ndarray, image: np.ndarray, aperture: np.ndarray) -> tuple[float, float]:
+    """The weighted sum of `image` within an aperture, and the noise of such a sum of the data, with the baseline's."""
+    lengths = np.count_nonzero(aperture & prepared.valid, axis=1)
     variance = weights**2 @ (lengths * (1 + lengths / max(np.count_nonzero(prepared.off), 1)))
-    share_err = float(prepared.noise_factor * variance**0.5 / found)
+    noise_factor = prepared.noise_factor_at(max(lengths.max(), 1))
+    return float(weights @ np.vecdot(image, aperture)), noise_factor * float(variance) ** 0.5
 
+
+def _aperture(prepared: Prepared, weights: np.ndarray, model: np.ndarray) -> np.ndarray:
+    """Where the fit has the burst, and the other channels and the wings in time if they hold more than it says."""
+    aperture, residual = model > _APERTURE * model.max(), prepared.data - model
+    lit, on = aperture.any(axis=1, keepdims=True), aperture.any(axis=0)
+    reach = int(on.sum() + 1) // 2
+    wings = (np.convolve(on, np.ones(2 * n * reach + 1))[n * reach :][: len(on)] > 0 for n in (1, 2))
+    for wider in (on, *(lit & wing for wing in wings)):
+        excess, noise = _summed(prepared, weights, residual, wider & ~aperture)
+        if excess > _EXCESS_SIGMAS * noise:
+            aperture = aperture | wider
+    return aperture
+
+
+def _data_over_model(
+    prepared: Prepared, weights: np.ndarray, model: np.ndarray, aperture: np.ndarray
+) -> tuple[float, float]:
+    found, noise = _summed(prepared, weights, prepared.data, aperture)
+    expected = float(weights @ np.vecdot(model, aperture))
+    return found / expected, noise / expected
+
+
+def _band_mean(burst: Burst, prepared: Prepared, jy_per_unit: np.ndarray) -> float:
+    """The fit's fluence in Jy times samples."""
     fitted = burst.spectra(prepared.freq_mhz).sum(axis=0)
     live = np.flatnonzero(prepared.weight)
     spectrum = np.minimum(fitted, _MOST_UNSEEN * fitted[live].max())
     spectrum[live[0] : live[-1]] = fitted[live[0] : live[-1]]
-    fluence = found / expected * float(spectrum @ jy_per_unit) / len(spectrum)  # Jy times samples
+    return float(spectrum @ jy_per_unit) / len(spectrum)
 
-    low_mhz, high_mhz = prepared.band_mhz
-    freq_mhz = low_mhz + (high_mhz - low_mhz) * (np.arange(_SUB_BANDS) + 0.5) / _SUB_BANDS
+
+def _peak_share(burst: Burst, prepared: Prepared) -> float:
+    """The share of the fit's fluence in the brightest sample, at the fitted DM."""
+    freq_mhz = np.linspace(*prepared.band_mhz, 2 * _SUB_BANDS + 1)[1::2]
     late_s = float(delay_s(burst.dm_error, burst.ref_freq_mhz, prepared.freq_mhz[prepared.box.channels].mean()))
     parts = tuple(replace(part, arrival_s=part.arrival_s - late_s) for part in burst.components)
-    profile = (
-        replace(burst, components=parts, dm_error=0.0).render(freq_mhz, prepared.dt_s, model.shape[1]).mean(axis=0)
+    image = replace(burst, components=parts, dm_error=0.0).render(freq_mhz, prepared.dt_s, prepared.data.shape[1])
+    return float(image.mean(axis=0).max()) / sum(part.fluence for part in parts)
+
+
+def _brightest_samples(model: np.ndarray) -> np.ndarray:
+    profile = model.sum(axis=0)
+    order = profile.argsort()[::-1]
+    count = np.searchsorted(np.cumsum(np.vecdot(model.T, model.T)[order]), _PEAK_SNR**2)
+    return profile >= max(profile[order[min(count, len(order) - 1)]], profile.max() / 2)
+
+
+def _unseen_scatter(measurement: Measurement, prepared: Prepared) -> float:
+    """The error, as a share of the fluence, of taking the masked channels of a patchy spectrum from the smooth fit."""
+    spectrum = measurement.burst.spectra(prepared.freq_mhz).sum(axis=0)
+    starts = np.unique(np.arange(_PATCHES) * len(spectrum) // _PATCHES)
+    unseen = np.add.reduceat(spectrum * (prepared.weight == 0), starts) / spectrum.sum()
+    return measurement.modulation * float(np.linalg.norm(unseen))
+
+
+def measure_flux(waterfall: Waterfall, prepared: Prepared, measurement: Measurement) -> Flux | None:
+    """From data in Jy, or else by the radiometer equation from the observation's SEFD. None with neither.
+
+    The data are summed where the burst is. The fit supplies only the share that lies outside or is masked.
+    """
+    jy_per_unit = _jy_per_unit(waterfall, prepared)
+    model = measurement.model(prepared)
+    if jy_per_unit is None or not model.max() > 0:
+        return None
+    weights = prepared.weight * jy_per_unit
+    aperture = _aperture(prepared, weights, model)
+    whole = _data_over_model(prepared, weights, model, aperture)
+    top = _data_over_model(prepared, weights, model, aperture & _brightest_samples(model))
+    if not min(whole[0], top[0]) > 0:
+        return None
+    fluence = _band_mean(measurement.burst, prepared, jy_per_unit)
+    peak_jy, fluence_jy_ms = fluence * _peak_share(measurement.burst, prepared), fluence * 1e3 * prepared.dt_s
+    scatter = _unseen_scatter(measurement, prepared)
+    peak_err, fluence_err = (float(np.hypot(noise, ratio * scatter)) for ratio, noise in (top, whole))
+    return Flux(
+        peak_jy * top[0], peak_jy * peak_err, fluence_jy_ms * whole[0], fluence_jy_ms * fluence_err, jy_per_unit
     )
-    peak_jy = fluence * float(profile.max()) / sum(part.fluence for part in parts)
-    fluence_jy_ms = fluence * 1e3 * prepared.dt_s
-    return Flux(peak_jy, peak_jy * share_err, fluence_jy_ms, fluence_jy_ms * share_err, jy_per_unit)
 
 
 def energy_columns(row: Mapping[str, Any]) -> dict[str, float | None]:
@@ -93,7 +147,7 @@ def energy_columns(row: Mapping[str, Any]) -> dict[str, float | None]:
     energies: dict[str, float | None] = {f"energy_erg{end}": None for end in ("", "_err", "_low", "_high")}
     if row.get("fluence_jy_ms") is None or (z := row.get("z")) is None:
         return energies
-    ends = row.get("z_low") or z, row.get("z_high") or z
+    ends = row["z_low"], row["z_high"]
     bandwidth_mhz = row["band_high_mhz"] - row["band_low_mhz"]
     energy, low, high = isotropic_energy_erg(row["fluence_jy_ms"], bandwidth_mhz, (z, *ends)).tolist()
     if ends == (z, z):

@@ -1,0 +1,120 @@
+"""How well fluence, scintillation and polarisation are recovered, on bursts drawn apart from the burst model.
+
+python benchmarks/physics_accuracy.py [flux] [scintillation] [polarisation] [--count N] [--seed N]
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from frbtriage.core.observation import Observation
+from frbtriage.measure.flux import measure_flux
+from frbtriage.measure.polarisation import measure_polarisation
+from frbtriage.measure.scintillation import measure_scintillation
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+import drawn
+from rm_tools import rm_tools
+
+SEFD_JY = 40.0
+
+
+def flux(rng: np.random.Generator, count: int) -> None:
+    print("S/N 30 to 100, up to half the channels masked, an uneven bandpass")
+    print("shape: fluence over truth (median), within 10%, within one error; peak over truth (median)")
+    for shape in (*drawn.SHAPES, "scintillated"):
+        found = []
+        for _ in range(count):
+            freq_mhz = drawn.channels(n_channels := rng.choice([64, 336, 1024]))
+            masked, image = drawn.mask(rng, n_channels, rng.uniform(0, 0.5)), drawn.pulse(freq_mhz, shape)
+            if shape == "scintillated":
+                image = image * drawn.scintles(rng, n_channels, n_channels / 60)[:, None]
+            image = drawn.at_snr(image, 30 * (10 / 3) ** rng.random(), masked)
+            gain, known = 2 + np.sin(freq_mhz / 40), Observation(sefd_jy=SEFD_JY)
+            waterfall = drawn.observed(rng, image, freq_mhz, masked=masked, gain=gain, level=30, observation=known)
+            profile_jy = image.mean(axis=0) * SEFD_JY / np.sqrt(2 * 300e6 / n_channels * drawn.DT_S)
+            one, truth = measure_flux(*drawn.fitted(waterfall)), profile_jy.sum() * 1e3 * drawn.DT_S
+            found.append(
+                (one.fluence_jy_ms / truth, one.fluence_jy_ms_err / truth, one.peak_flux_jy / profile_jy.max())
+            )
+        ratio, error, peak = np.transpose(found)
+        within = np.mean(abs(ratio - 1) < 0.1), np.mean(abs(ratio - 1) < error)
+        print(f"  {shape:13} {np.median(ratio):.3f} {within[0]:.2f} {within[1]:.2f}; {np.median(peak):.3f}")
+
+
+def scintillation(rng: np.random.Generator, count: int) -> None:
+    print("1024 channels, a fifth masked")
+    print("band over bandwidth, S/N: measured; over truth (median), within 25%, within one error; modulation index")
+    cases = [(20, 50, False), (20, 200, False), (40, 50, False), (100, 20, False), (100, 50, False), (400, 50, False)]
+    freq_mhz = drawn.channels(1024)
+    for scintles, snr, gaussian in [*cases, (40, 100, True)]:
+        found, truth_mhz = [], 300 / scintles
+        for _ in range(count):
+            image = drawn.pulse(freq_mhz) * drawn.scintles(rng, 1024, 1024 / scintles, gaussian=gaussian)[:, None]
+            masked = drawn.mask(rng, 1024, 0.2)
+            waterfall = drawn.observed(rng, drawn.at_snr(image, snr, masked), freq_mhz, masked=masked)
+            if (one := measure_scintillation(*drawn.fitted(waterfall))) and not one.scintillation_is_limit:
+                found.append(
+                    (one.scintillation_mhz / truth_mhz, one.scintillation_mhz_err / truth_mhz, one.modulation_index)
+                )
+        ratio, error, index = np.reshape(found, (-1, 3)).T
+        within = np.sum(abs(ratio - 1) < 0.25) / count, np.mean(abs(ratio - 1) < error)
+        print(
+            f"  {scintles:3}, {snr:3}{', Gaussian' * gaussian:10}: {len(ratio) / count:.2f}; {np.median(ratio):.2f} "
+            f"{within[0]:.2f} {within[1]:.2f}; {np.median(index):.2f}"
+        )
+    claimed = dict.fromkeys((*drawn.SHAPES, "cut"), 0)
+    for shape in claimed:
+        for _ in range(count // 2):
+            freq_mhz = drawn.channels(rng.choice([64, 336, 1024]))
+            image = drawn.at_snr(drawn.pulse(freq_mhz, shape), 15 * 20 ** rng.random())
+            waterfall = drawn.observed(rng, image, freq_mhz, masked=drawn.mask(rng, len(freq_mhz), 0.3))
+            one = measure_scintillation(*drawn.fitted(waterfall))
+            claimed[shape] += bool(one and not one.scintillation_is_limit)
+    print(f"  bandwidths claimed for {count // 2} smooth spectra of each shape, at S/N 15 to 300: {claimed}")
+
+
+def polarisation(rng: np.random.Generator, count: int) -> None:
+    print("S/N 20 to 100, L/I 0.5 to 0.95, |RM| up to 12,000")
+    print("angle: found; RM within 1 and 3 errors, and within one of RM-Tools's; L/I and V/I less truth; said to swing")
+    freq_mhz = drawn.channels(336)
+    for name, swing in (("flat", 0), ("swings", 10)):
+        found = []
+        for _ in range(2 * count):
+            rm, linear, circular = (
+                rng.choice([-1, 1]) * 12000 ** rng.random(),
+                rng.uniform(0.5, 0.95),
+                rng.uniform(-0.3, 0.3),
+            )
+            masked, shape = drawn.mask(rng, 336, 0.2), rng.choice(drawn.SHAPES)
+            image = drawn.at_snr(drawn.pulse(freq_mhz, shape), 20 * 5 ** rng.random(), masked)
+            planes = drawn.stokes(image, freq_mhz, rm, linear, circular, swing * np.arange(256).clip(90, 124))
+            fit = drawn.fitted(drawn.observed(rng, image, freq_mhz, masked=masked, planes=planes, level=30))
+            if "rm" in (one := measure_polarisation(*fit).values):
+                theirs = rm_tools(*fit) if not swing else {"phiPeakPIfit_rm2": np.nan, "dPhiPeakPIfit_rm2": np.nan}
+                apart = (one["rm"] - theirs["phiPeakPIfit_rm2"]) / np.hypot(one["rm_err"], theirs["dPhiPeakPIfit_rm2"])
+                misses = one["linear_fraction"] - linear, one["circular_fraction"] - circular
+                found.append((abs(one["rm"] - rm) / one["rm_err"], abs(apart), *misses, one["pa_shape"] == "swings"))
+        pull, apart, linear, circular, swings = np.transpose(found)
+        print(
+            f"  {name:6}: {len(pull) / (2 * count):.2f}; {np.mean(pull < 1):.2f} {np.mean(pull < 3):.2f} "
+            f"{'   -' if swing else f'{np.mean(apart < 1):.2f}'}; {linear.mean():+.3f} ± {linear.std():.3f}, "
+            f"{circular.mean():+.3f} ± {circular.std():.3f}; {swings.mean():.2f}"
+        )
+    image = drawn.at_snr(drawn.pulse(freq_mhz), 40)
+    waterfalls = (drawn.observed(rng, image, freq_mhz, planes=np.zeros((3, 336, 256))) for _ in range(4 * count))
+    snr = np.array([measure_polarisation(*drawn.fitted(one)).values["rm_snr"] for one in waterfalls])
+    print(f"  unpolarised: an RM for {np.sum(snr >= 6)} of {len(snr)}; the highest S/N is {snr.max():.1f}")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (flux, scintillation, polarisation)}
+    parser = argparse.ArgumentParser()
+    parser.add_argument("parts", nargs="*", default=list(parts))
+    parser.add_argument("--count", type=int, default=100)
+    parser.add_argument("--seed", type=int, default=1)
+    given = parser.parse_args()
+    for name in given.parts:
+        parts[name](np.random.default_rng(given.seed), given.count)
