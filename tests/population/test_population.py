@@ -85,7 +85,7 @@ def test_from_bursts_to_a_population(cli, tmp_path):
         cli("classify", tmp_path / "in", "-o", tmp_path / name, "--jobs", 1)
     from_csv, from_json = read_sample(tmp_path / "r.csv"), read_sample(tmp_path / "r.json")
     assert np.array_equal(from_csv.embeddings, from_json.embeddings)
-    pd.read_csv(tmp_path / "r.csv").assign(repeater=np.arange(16) >= 7).to_csv(tmp_path / "r.csv", index=False)
+    pd.read_csv(tmp_path / "r.csv").copy().assign(repeater=np.arange(16) >= 7).to_csv(tmp_path / "r.csv", index=False)
 
     run = cli("population", tmp_path / "r.csv", "-o", tmp_path / "out", "--simulate", 60, "--jobs", 1)
     fractions = {row["type"]: row for row in csv_rows(run.out)}

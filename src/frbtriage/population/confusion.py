@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _SNR_EDGES = (12, 20, 40)
 _SEED = 0
+FIRST_MODEL = "default-0c1b70ac"  # shipped with 0.1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,13 @@ class Trials:
         if not (table["label"].isin(BURST_TYPES) & table["type"].isin(BURST_TYPES)).any():
             raise InputError(f"{path}: no row has both a label and a type from I to VI")
         return cls(table, f"{len(table)} labelled bursts")
+
+    @classmethod
+    def of_first_model(cls) -> "Trials":
+        """The answers that FIRST_MODEL gave to the default simulations, so that its results need no copy of it."""
+        counts = pd.read_csv(Path(__file__).with_name("trials_0.1.0.csv"))
+        table = counts.loc[counts.index.repeat(counts["count"]), ["label", "type", "snr"]]
+        return cls(table, f"{len(table)} simulations")
 
     @classmethod
     def simulate(

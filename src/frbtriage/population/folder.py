@@ -1,5 +1,6 @@
 """The files of a population study."""
 
+import re
 from itertools import compress
 from pathlib import Path
 
@@ -8,6 +9,9 @@ import pandas as pd
 
 from frbtriage.plumbing.tables import write_table
 from frbtriage.population import clusters, plots
+from frbtriage.population.campaign import campaigns
+from frbtriage.population.campaign_plots import campaign_figure
+from frbtriage.population.campaign_tables import burst_table, latex_table, source_table
 from frbtriage.population.confusion import Trials
 from frbtriage.population.fractions import type_fractions
 from frbtriage.population.parameters import compare_repeaters, parameters, quantiles
@@ -15,9 +19,12 @@ from frbtriage.population.sample import ONE_OFF, REPEATER, Sample
 
 _DPI = 120
 _FEWEST_TRIALS = 10
+_MOST_SOURCES = 40  # that get files of their own
 
 
-def write_population(folder: Path, sample: Sample, trials: Trials) -> tuple[pd.DataFrame, list[str]]:
+def write_population(
+    folder: Path, sample: Sample, trials: Trials, *, hours: float | None = None
+) -> tuple[pd.DataFrame, list[str]]:
     """Write the tables and pictures. Returns the type fractions, and remarks on what could not be done."""
     confusion = trials.confusion(sample.types, sample.bursts["snr"].to_numpy())
     fractions = type_fractions(sample.bursts["type"], sample.types, confusion)
@@ -31,7 +38,34 @@ def write_population(folder: Path, sample: Sample, trials: Trials) -> tuple[pd.D
         "Corrected only roughly, from few trials": (totals > 0) & (totals < _FEWEST_TRIALS),
     }
     remarks = [f"{doubt}: {', '.join(compress(sample.types, which))}" for doubt, which in doubts.items() if which.any()]
-    return fractions, remarks + _write_parameters(folder, sample) + _write_map(folder, sample)
+    remarks += _write_parameters(folder, sample) + _write_map(folder, sample)
+    return fractions, remarks + _write_campaigns(folder, sample, hours)
+
+
+def _write_campaigns(folder: Path, sample: Sample, hours: float | None) -> list[str]:
+    found, others = campaigns(sample, hours)
+    if not found and others.empty:
+        return ["No campaign: no burst has an MJD"]
+    write_table(burst_table(*(one.bursts for one in found), others), folder / "bursts.csv")
+    if not found:
+        return ["No campaign: no two dated bursts share a known_source, a group, or a source_name and DM"]
+    write_table(source_table(found), folder / "sources.csv")
+    stems: set[str] = set()
+    for number, campaign in enumerate(found[:_MOST_SOURCES], 1):
+        stem = "source_" + re.sub(r"[^\w+-]+", "_", campaign.source, flags=re.ASCII)[:60]
+        while stem.lower() in stems:
+            stem += f"_{number}"
+        stems.add(stem.lower())
+        write_table(burst_table(campaign.bursts), folder / f"{stem}.csv")
+        (folder / f"{stem}.tex").write_text(latex_table(campaign))
+        campaign_figure(campaign).savefig(folder / f"{stem}.png", dpi=_DPI)
+    guessed = [one.source for one in found if not one.hours]
+    doubts = {
+        f"Only the {_MOST_SOURCES} most active of {len(found)} sources have files of their own": found[_MOST_SOURCES:],
+        f"The rate of {', '.join(guessed[:3])}{' and others' * (len(guessed) > 3)} rests on waiting times, and leaves "
+        "out sessions with under two bursts; give the time on source with --hours": guessed,
+    }
+    return [doubt for doubt, which in doubts.items() if which]
 
 
 def _write_parameters(folder: Path, sample: Sample) -> list[str]:

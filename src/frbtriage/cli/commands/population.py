@@ -32,18 +32,22 @@ def population(
     simulate: Annotated[
         int, typer.Option(min=60, max=10**6, metavar="N", help="Simulations for the confusion matrix.")
     ] = 1800,
+    hours: Annotated[
+        float | None,
+        typer.Option(min=1e-6, max=1e7, help="Time on source, for the rate.", show_default="the recordings' length"),
+    ] = None,
     model: Model = None,
     recipe: RecipeName = "survey",
     telescope: TelescopeName = None,
     jobs: Jobs = None,
 ) -> None:
-    """Give a set of results' type fractions, parameter distributions and clusters."""
+    """Give a set of results' type fractions, parameter distributions and clusters, and each source's campaign."""
     from frbtriage.catalogues.chime import PUBLISHED
     from frbtriage.morphology.classifier import load_classifier
     from frbtriage.pipeline import model_name
     from frbtriage.plumbing.download import find_local
     from frbtriage.plumbing.tables import write_table
-    from frbtriage.population.confusion import Trials
+    from frbtriage.population.confusion import FIRST_MODEL, Trials
     from frbtriage.population.folder import write_population
     from frbtriage.population.sample import read_sample
 
@@ -62,14 +66,20 @@ def population(
             source = make_recipe(recipe, telescope, None, None)
             source = replace(source, types=tuple(name for name in source.types if name in sample.types))
             trials = Trials.simulate(source, simulate, model, sample.types, jobs=jobs)
+        elif sample.model == FIRST_MODEL:
+            print(
+                "Correcting by the stored answers of release 0.1.0's model to its default simulations", file=sys.stderr
+            )
+            trials = Trials.of_first_model()
         else:
             raise UsageError(
                 f"{results} comes from the model {sample.model}, and the one at hand is {at_hand}; "
                 "give that model's folder with --model or its answers with --confusion, or classify the bursts again"
             )
-        fractions, remarks = write_population(folder, sample, trials)
+        fractions, remarks = write_population(folder, sample, trials, hours=hours)
     write_table(fractions, None)
     counted = f"{len(sample.bursts)} bursts, leaving out {sample.left_out} rows that failed or hold none"
+    counted += f" and {sample.repeated} duplicates" * bool(sample.repeated)
     print(*sample.notes, *remarks, f"{counted}; wrote {output}", sep="\n", file=sys.stderr)
 
 
