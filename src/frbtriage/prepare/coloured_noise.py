@@ -17,9 +17,9 @@ from frbtriage.prepare.sighting import Sighting, extent_in, sight
 from frbtriage.prepare.snr import matched_snr_in
 
 _NOISE_WIDTHS = 16  # kept on either side, to measure the noise at the burst's width
-_MAX_CHANNEL_FACTOR = 3.0
-_TAIL_SNR = 10.0
-_CLEARLY = 1.3
+_MAX_CHANNEL_FACTOR = 3.0  # a channel this much noisier than most, at that width, is masked
+_TAIL_SNR = 10.0  # above this, wings and tail are kept out of the off-pulse samples
+_CLEARLY = 1.3  # how much longer, and then brighter, the burst on a flat baseline must be
 _QUIET_FACTOR = 3.0  # beside the sharpest part of a long burst, the noise seems larger than this
 
 
