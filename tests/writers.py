@@ -169,7 +169,7 @@ def chime_npz(path, data, freq_mhz, dt_s):
 
 
 def frbgui(path, data, freq_mhz, dt_s, *, dm=715.8):
-    return _npz(path, wfall=data, dfs=freq_mhz, duration=data.shape[1] * dt_s, DM=dm)
+    return _npz(path, wfall=_ascending(data, freq_mhz)[0], dfs=freq_mhz, duration=data.shape[1] * dt_s, DM=dm)
 
 
 def fitburst(path, data, freq_mhz, dt_s):

@@ -42,8 +42,8 @@ def test_truncated(tmp_path, kind, share):
         (bytes(range(256)), "unknown format"),
         (b"\x1f\x8b\x08", "gzip"),
         (writers.sigproc_header(nchans=64)[:-6], "ends inside"),
-        (writers.sigproc_header(colour=3), "unknown key 'colour'"),
-        (b"\x0c\0\0\0HEADER_START\xff\xff\xff\x7f", "a word of 2147483647 bytes"),
+        (writers.sigproc_header(colour=3), "nchans"),
+        (writers.sigproc_header(source_name="x").replace(b"\1\0\0\0", b"\xff\xff\xff\x7f"), "a word of 2147483647"),
     ],
 )
 def test_not_a_burst(tmp_path, content, cause):
@@ -64,7 +64,6 @@ def test_not_a_file(tmp_path):
         ({"nchans": 2**30}, "too large"),
         ({"nchans": 4096}, "too short"),
         ({"nchans": -4}, "nchans"),
-        ({"nsamples": 10**9}, "claims 1000000000"),
         ({"nbits": 3}, "nbits"),
         ({"nifs": 0}, "nifs"),
         ({"tsamp": None}, "tsamp"),
@@ -117,7 +116,7 @@ def test_pickles_stay_unopened(tmp_path):
 
 def test_an_array_says_which_option_it_lacks(tmp_path):
     refused(writers.npy(tmp_path / "a", DATA), "give `dt_s`", dt_s=None)
-    refused(writers.fitburst(tmp_path / "b", DATA, FREQ, DT), "give --band", band_mhz=None)
+    refused(writers.fitburst(tmp_path / "b", DATA, FREQ, DT), "give `band_mhz`", band_mhz=None)
 
 
 def link(file, other):

@@ -10,6 +10,7 @@ import writers
 from hypothesis import given
 from hypothesis import strategies as st
 
+from frbtriage import io
 from frbtriage.inputs import read
 from frbtriage.search.peak import peak
 
@@ -72,8 +73,8 @@ def test_search_psrfits_agree(tmp_path_factory, bits, order, layout, signed):
 @pytest.mark.parametrize("bits", [1, 2, 4])
 @pytest.mark.parametrize("write", [writers.filterbank, writers.psrfits_search])
 def test_packed_samples_keep_their_channels(tmp_path, write, bits):
-    waterfall = read(write(tmp_path / "a", ALIGNED, FREQ, DT, bits=bits), dm=0)
-    assert np.corrcoef(waterfall.data.ravel(), ALIGNED.ravel())[0, 1] > 0.7
+    recording = io.open(write(tmp_path / "a", ALIGNED, FREQ, DT, bits=bits))
+    assert np.corrcoef(recording.spectra(0, 256).T.ravel(), ALIGNED.ravel())[0, 1] > 0.7
 
 
 @pytest.mark.parametrize(("levels", "summed"), [((20, 18, 0, 0), 2), ((20, 1, 0, 0), 1)])

@@ -1,35 +1,108 @@
-"""Candidate cut-outs in the HDF5 layout of `your` and FETCH."""
+"""Candidate cut-outs in the HDF5 layout of `your` and FETCH, whose attributes describe the file that they came from.
+
+`your_candmaker.py` bins time by half the candidate's `width`, and `Candidate.save_h5` does not. Neither says so.
+"""
 
 import math
+from dataclasses import dataclass
 
 import h5py
 import numpy as np
 
+from frbtriage.core.dispersion import delay_s
 from frbtriage.core.flags import Flag
+from frbtriage.core.noise import robust_sigma
 from frbtriage.core.options import Options
+from frbtriage.core.thresholds import FAINT_SNR
 from frbtriage.core.waterfall import Waterfall
-from frbtriage.io import datasets
+from frbtriage.io import datasets, observed
 from frbtriage.io.headers import count, number, required
+
+_USUAL_LENGTH = 256  # what FETCH's networks take
+_BOXCARS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512)
+
+
+@dataclass(frozen=True)
+class _Pulse:
+    """A boxcar's centre and width, in the array's samples."""
+
+    centre: float
+    width: int
 
 
 def read(file: h5py.File, options: Options) -> Waterfall:
-    """Read `data_freq_time`. The attributes describe the file that it was cut from, before any binning."""
+    """Read `data_freq_time`."""
     data = np.ascontiguousarray(datasets.intensity(file, "data_freq_time", time_first=True))
-    attrs = file.attrs
-    channels_per_row = count(attrs, "nchans") / len(data)
-    channel = (np.arange(len(data)) + 0.5) * channels_per_row - 0.5
-    freq_mhz = required(attrs, "fch1") + required(attrs, "foff") * channel
+    keys, n_samples = dict(file.attrs), data.shape[1]
+    n_channels, foff_mhz, fch1_mhz = count(keys, "nchans"), required(keys, "foff"), required(keys, "fch1")
+    freq_mhz = fch1_mhz + foff_mhz * ((np.arange(len(data)) + 0.5) * n_channels / len(data) - 0.5)
+    tsamp_s, width, dm = required(keys, "tsamp"), number(keys.get("width")), number(keys.get("dm"))
+    low_mhz, high_mhz = sorted([fch1_mhz, fch1_mhz + foff_mhz * (n_channels - 1)])
+    sweep_s = float(delay_s(dm or 0, low_mhz, high_mhz))
+    lead_s = sweep_s + (width or 1) * tsamp_s  # `your` reads so much on either side of the candidate
 
-    tsamp_s, width = required(attrs, "tsamp"), number(attrs.get("width"))
-    dt_s, flags = tsamp_s * max(round(width or 1) // 2, 1), []
-    if width is None or not width.is_integer():  # another program made the file, and its binning is not recorded
-        binning = (options.dt_s or 0) / tsamp_s
-        if options.dt_s and math.isclose(binning, round(binning), rel_tol=1e-3):
-            dt_s = options.dt_s
-        else:
-            flags.append(Flag.DT_UNCERTAIN)
+    pulse = _pulse(data)
+    factor, is_sure = _binning(data, width, 2 * lead_s / tsamp_s, pulse)
+    if not is_sure and options.dt_s and math.isclose(given := options.dt_s / tsamp_s, round(given), rel_tol=1e-3):
+        factor, is_sure = round(given), True
+    dt_s = tsamp_s * factor
 
-    centre_s = number(attrs.get("tcand"))
-    start_s = 0.0 if centre_s is None else centre_s - data.shape[1] // 2 * dt_s
-    waterfall = Waterfall(data, freq_mhz, dt_s, dm=number(attrs.get("dm")), start_s=start_s, flags=tuple(flags))
-    return waterfall if flags else waterfall.smeared_in(required(attrs, "foff"))
+    start_s = 0.0
+    if (time_s := number(keys.get("tcand"))) is not None:
+        # `your` dedisperses to the first channel, even if that is the lowest.
+        late = sweep_s / dt_s if foff_mhz > 0 and "native_tsamp" in keys else 0
+        # It lengthens a stretch that is too short on both sides or, in some versions, only at the end.
+        places = [n_samples // 2 + late, *[lead_s / dt_s + late] * (2 * lead_s < (n_samples - 2) * dt_s)]
+        is_early = pulse is not None and abs(pulse.centre - places[-1]) < min(
+            abs(pulse.centre - places[0]), 2 + max(pulse.width, (width or 1) / factor)
+        )
+        start_s = time_s - places[-1 if is_early else 0] * dt_s
+
+    position = observed.pointing(number(keys.get("ra_deg")), number(keys.get("dec_deg"))) if "ra_deg" in keys else None
+    waterfall = Waterfall(
+        data,
+        freq_mhz,
+        dt_s,
+        dm=dm,
+        start_s=start_s,
+        expected_s=time_s,
+        observation=observed.from_sigproc(keys, position),
+    ).flagged(*[Flag.BARYCENTRIC] * observed.is_barycentric(keys))
+    return waterfall.smeared_in(foff_mhz) if is_sure else waterfall.flagged(Flag.DT_UNCERTAIN)
+
+
+def _binning(data: np.ndarray, width: float | None, n_read: float, pulse: _Pulse | None) -> tuple[int, bool]:
+    """How many of the original's samples make one, and whether that is sure. `n_read` is how many `your` reads."""
+    factor, n_samples = max(round(width or 1) // 2, 1), data.shape[1]
+    if width is None or not width.is_integer():  # another program made the file
+        return factor, False
+    if factor == 1:
+        return 1, True
+    finite = data[np.isfinite(data)].astype(float)
+    if finite.size and abs(finite.std() - 1) < 1e-4 and abs(np.median(finite)) < 1e-4:  # as the script leaves them
+        return factor, True
+    n_read = max(n_read, _USUAL_LENGTH * width // 2)
+    never_averaged = data.dtype.kind == "f" and np.array_equal(finite, np.rint(finite))
+    if never_averaged or abs(n_samples - n_read) < 2 + 1e-3 * n_read:
+        return 1, True
+    by_length = factor if n_samples == _USUAL_LENGTH or abs(n_samples - n_read / factor) < 2 else 1
+    # Binned as the script does it, the pulse is about two samples wide, and otherwise about `width`.
+    if pulse is not None and pulse.width <= min(3, width / 4):
+        return factor, by_length == factor
+    if pulse is not None and pulse.width >= max(0.6 * width, 6 if by_length == 1 else 12):
+        return 1, by_length == 1
+    return by_length, by_length == factor
+
+
+def _pulse(data: np.ndarray) -> _Pulse | None:
+    """The best boxcar of the band's sum, if it is clear."""
+    data = np.nan_to_num(data.astype(np.float32), nan=0, posinf=0, neginf=0)
+    profile = data.sum(axis=0, dtype=float)
+    noise = float(robust_sigma(np.diff(profile))) / 2**0.5
+    total = np.cumsum(np.r_[0, profile - np.median(profile)])
+    best_snr, best = FAINT_SNR * noise, None
+    for width in (width for width in _BOXCARS if width <= len(profile) // 4):
+        sums = (total[width:] - total[:-width]) / width**0.5
+        if sums[first := int(sums.argmax())] > best_snr:
+            best_snr, best = sums[first], _Pulse(first + width / 2, width)
+    return best

@@ -8,7 +8,7 @@ import h5py
 from frbtriage.core.options import Options
 from frbtriage.core.recording import Recording
 from frbtriage.core.waterfall import Waterfall
-from frbtriage.io import chime, fetch_candidate
+from frbtriage.io import blimpy, chime, chime_baseband, fetch_candidate
 from frbtriage.io.datasets import member
 from frbtriage.io.headers import text
 from frbtriage.plumbing.errors import InputError
@@ -17,10 +17,14 @@ SIMULATED_SET = "frbtriage simulations"  # the `format` attribute of what `frbtr
 
 
 def read(path: Path, options: Options) -> Recording | Waterfall:
-    """Read a CHIME catalogue waterfall or a your/FETCH candidate."""
+    """Read one of CHIME's layouts or a your/FETCH candidate."""
     with h5py.File(path, "r") as file:
         if (group := member(file, "frb")) is not None:
             return chime.read_catalog1(group)
+        if member(file, "tiedbeam_power") is not None:
+            return chime_baseband.read(file, options)
+        if member(file, "tiedbeam_baseband") is not None:
+            raise InputError("this CHIME baseband file holds voltages but no tiedbeam_power; form the power first")
         if member(file, "index_map") is not None:
             return chime.read_catalog2(file)
         if member(file, "data_freq_time") is not None:
@@ -29,8 +33,15 @@ def read(path: Path, options: Options) -> Recording | Waterfall:
             raise InputError("this is a simulated set of many bursts; read them through frbtriage.inputs.sources")
         raise InputError(
             f"unknown HDF5 layout: found {', '.join(map(repr, islice(file, 6))) or 'nothing'}; expected 'frb' "
-            "(CHIME Catalog 1), 'data' and 'index_map' (Catalog 2) or 'data_freq_time' (your, FETCH)"
+            "(CHIME Catalog 1), 'data' and 'index_map' (Catalog 2), 'tiedbeam_power' (CHIME baseband), "
+            "'data_freq_time' (your, FETCH) or 'data' with SIGPROC's keys (blimpy)"
         )
+
+
+def holds_filterbank(path: Path) -> bool:
+    """Whether the file has blimpy's layout."""
+    with h5py.File(path, "r") as file:
+        return blimpy.is_filterbank(file)
 
 
 def holds_simulations(path: Path) -> bool:

@@ -1,0 +1,110 @@
+"""The beamformed power of CHIME's baseband system, which is binned as it is read: a file holds about 2 GB."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import h5py
+import numpy as np
+
+from frbtriage.core.dispersion import delay_s, smearing_s
+from frbtriage.core.observation import Observation
+from frbtriage.core.options import Options
+from frbtriage.core.waterfall import MIN_SAMPLES, Waterfall, check_shape
+from frbtriage.io import datasets, observed
+from frbtriage.io.chime import CHIME
+from frbtriage.io.headers import number, required
+from frbtriage.plumbing.errors import InputError
+
+MAX_BINS = 8192
+_READ_VALUES = 2**22
+_UNIX_MJD = 40587
+
+
+def read(file: h5py.File, options: Options) -> Waterfall:
+    """The whole dump in at most MAX_BINS bins, or with `options.dt_s` the part of it that so many bins cover."""
+    power = datasets.cube(file, "tiedbeam_power", "frequency, polarisation, time")
+    n_channels, n_products, n_samples = power.shape
+    check_shape(n_channels, min(n_samples, MAX_BINS))
+    if n_products > 2:
+        raise InputError(f"expected one beam's two polarisations in tiedbeam_power, found {n_products}; keep one beam")
+    [freq_mhz] = datasets.fields(file, "index_map/freq", "centre", length=n_channels)
+    whole_s, part_s = datasets.fields(file, "time0", "ctime", "ctime_offset", length=n_channels)
+    if not (step_s := required(file.attrs, "delta_time")) > 0:
+        raise InputError(f"expected a sampling time in delta_time, found {step_s:g}")
+
+    coherent_dm = number(power.attrs.get("DM_coherent"))
+    stated = (options.dm, coherent_dm, number(power.attrs.get("DM")))
+    if (dm := next((one for one in stated if one is not None), None)) is None:
+        raise InputError("the file does not give its DM: give the burst's DM with `dm`")
+    # Each channel starts at its own time, which follows the sweep only roughly.
+    top = int(np.argmax(freq_mhz))
+    begins = (whole_s - whole_s[top] + (part_s - part_s[top]) - delay_s(dm, freq_mhz, freq_mhz[top])) / step_s
+    if not np.all(np.abs(begins) < 2**53):
+        raise InputError("damaged time0 or index_map/freq: some of their values are not finite")
+    begins = np.rint(begins).astype(int)
+
+    first, factor, n_bins = _window(int(np.median(begins)), n_samples, step_s, options)
+    data = np.full((n_channels, n_bins), np.nan, np.float32)
+    for channel, begin in enumerate(begins):
+        _bin(power, channel, first - begin, factor, data[channel])
+    data, freq_mhz = _evenly_spaced(data, freq_mhz)
+    sweep_s = smearing_s(dm - (dm if coherent_dm is None else coherent_dm), freq_mhz[0], freq_mhz[1] - freq_mhz[0])
+    start_mjd = observed.date(_UNIX_MJD + (whole_s[top] + part_s[top]) / 86400)
+    return Waterfall(
+        data,
+        freq_mhz,
+        factor * step_s,
+        dm=dm,
+        start_s=first * step_s,
+        smearing_s=float(sweep_s),
+        observation=replace(_pointed(file, n_products), start_mjd=start_mjd),
+        descending=top == 0,
+    )
+
+
+def _window(first: int, n_samples: int, step_s: float, options: Options) -> tuple[int, int, int]:
+    """The first sample, counted at the top of the band; how many samples make a bin; and the number of bins."""
+    factor = -(-n_samples // MAX_BINS) if options.dt_s is None else max(round(options.dt_s / step_s), 1)
+    n_bins = min(n_samples // factor, MAX_BINS)
+    check_shape(MIN_SAMPLES, n_bins)
+    if (spare := n_samples - (n_bins + 1) * factor) > 0:
+        if options.time_s is None:
+            raise InputError(f"at this `dt_s` only {n_bins * factor * step_s:.3g} s are read: say which with `time_s`")
+        first += int(np.clip(options.time_s / step_s - n_bins * factor / 2 - first, 0, spare))
+    return first, factor, n_bins
+
+
+def _bin(power: h5py.Dataset, channel: int, first: int, factor: int, bins: np.ndarray) -> None:
+    """Fill `bins` from a channel's sample `first` on. Lost packets, which are zeros or NaN, do not count."""
+    low, high = max(-(first // factor), 0), min((power.shape[2] - first) // factor, len(bins))
+    at_once = max(_READ_VALUES // factor, 1)
+    for start in range(low, high, at_once):
+        stop = min(start + at_once, high)
+        samples = power[channel, :, first + start * factor : first + stop * factor].astype(np.float32, copy=False)
+        samples = samples.reshape(len(samples), -1, factor)
+        is_held = np.isfinite(samples) & (samples != 0)
+        if is_held.all():
+            bins[start:stop] = samples.sum(axis=(0, 2)) / factor
+        else:
+            counts = is_held.sum(axis=2)
+            means = np.where(is_held, samples, 0).sum(axis=2) / np.where(2 * counts >= factor, counts, np.nan)
+            bins[start:stop] = means[counts.any(axis=1)].sum(axis=0) if counts.any() else np.nan
+
+
+def _evenly_spaced(data: np.ndarray, freq_mhz: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Ascending, with masked rows for the channels that the dump lacks."""
+    order = np.argsort(freq_mhz)
+    data, freq_mhz = data[order], freq_mhz[order]
+    places = (freq_mhz - freq_mhz[0]) / np.diff(freq_mhz).min()
+    if not places[-1] < 4 * len(places) or not np.allclose(places, np.rint(places), atol=0.05):
+        return data, freq_mhz
+    whole = np.full((round(places[-1]) + 1, data.shape[1]), np.nan, np.float32)
+    whole[np.rint(places).astype(int)] = data
+    return whole, np.linspace(freq_mhz[0], freq_mhz[-1], len(whole))
+
+
+def _pointed(file: h5py.File, n_products: int) -> Observation:
+    with suppress(InputError):  # the position is not worth the burst
+        ra_deg, dec_deg = datasets.fields(file, "tiedbeam_locations", "ra", "dec", length=n_products)
+        return replace(CHIME, **observed.pointing(float(ra_deg[0]), float(dec_deg[0])))
+    return CHIME
