@@ -24,6 +24,7 @@ FEEDBACK = 0.2  # the cosmic DM scatters by this over the root of z
 HALO, HALO_SPREAD = 40.0, 20.0  # the spread includes the error of the disc's model
 DRAWS = norm.ppf((np.arange(31) + 0.5) / 31)
 COSMIC = cosmic_dm(Z)
+STEEPEST = 1.0  # the hosts have few low DMs, and left free the prior rises so fast as to rule out the nearest FRBs
 SURE_HOST = 0.5  # less likely associations are scored, and not fitted
 FOLDS = 7
 
@@ -43,7 +44,7 @@ def likelihood(host, excess):
 def posterior(parameters, excess):
     """The chance of each of Z, for each excess DM."""
     *host, slope, turn = parameters
-    chance = likelihood(host, excess) * Z**slope / (1 + (Z / turn) ** 2) ** 2
+    chance = likelihood(host, excess) * Z**slope / (1 + (Z / turn) ** 2) ** 1.5
     return chance / chance.sum(axis=1, keepdims=True)
 
 
@@ -54,7 +55,9 @@ def fit(hosts):
         return -sum(np.log(np.interp(z, Z, curve)) for z, curve in zip(hosts.z, curves, strict=True))
 
     host = minimize(lambda host: cost(likelihood(host, hosts.excess)), [5, 1], bounds=[(3, 7), (0.3, 2.5)]).x
-    prior = minimize(lambda prior: cost(posterior([*host, *prior], hosts.excess)), [1, 1], bounds=[(0, 3), (0.1, 5)]).x
+    prior = minimize(
+        lambda prior: cost(posterior([*host, *prior], hosts.excess)), [1, 1], bounds=[(0, STEEPEST), (0.1, 5)]
+    ).x
     return [*host, *prior]
 
 

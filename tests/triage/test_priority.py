@@ -36,8 +36,8 @@ def test_the_documented_formula():
         ({"kind": "VI"}, "sidelobe"),
         ({"snr": 120}, "bright (S/N 120)."),
         ({"p_repeater": 0.4}, "40% chance"),
-        ({"dm": 110}, "nearby (z about 0.05"),
-        ({"dm": 2000}, "distant (z about 1.9"),
+        ({"dm": 110}, "nearby (z about 0.02"),
+        ({"dm": 2000}, "distant (z about 2"),
     ],
 )
 def test_each_claim_raises_the_priority_and_is_named(values, words):

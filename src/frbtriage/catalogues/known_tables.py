@@ -62,7 +62,8 @@ def read_sources(path: Path) -> pd.DataFrame:
     table = table.dropna(subset=["ra", "dec", "dm"])
     if table.empty and not is_results:
         raise InputError(f"{path}: has no row with both a position and a DM")
-    _log.info("%s: %d of %d rows have a position and a DM", path, len(table), lines)
+    if len(table) < lines and not is_results:
+        _log.warning("%s: %d of %d rows lack a position or a DM, and are left out", path, lines - len(table), lines)
     sources = _results(table) if is_results else _listed(table)
     kept = table.loc[sources.index]
     return sources.assign(ra_deg=kept["ra"], dec_deg=kept["dec"], dm=kept["dm"], dm_err=kept["dm_err"].abs().fillna(0))
@@ -73,8 +74,8 @@ def _listed(table: pd.DataFrame) -> pd.DataFrame:
         if wrong.any():
             expected = "the source's name" if name == "name" else "a DM from 0 upwards"
             raise InputError(f"{where(table, int(wrong.argmax()))}: expected {expected}")
-    of_repeater = ~(table["repeater_name"].map(is_missing) | table["repeater_name"].str.startswith("-9999"))
-    names = table["repeater_name"].where(of_repeater, table["name"])
+    of_repeater = ~table["repeater_name"].map(is_missing)
+    names = table["repeater_name"].where(of_repeater, table["name"]).str.split().str.join(" ")
     repeats = of_repeater | table["repeater"].str.lower().isin(["true", "yes", "y", "1", "1.0"])
 
     # A day is all that some lists give, and an FRB's name gives that too.

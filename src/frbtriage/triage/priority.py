@@ -35,7 +35,7 @@ _SHARE_SPAN = (max(SKY_SHARES.values()), min(SKY_SHARES.values()))
 _SNR_SPAN = (8, 200)
 _REPEATER_SPAN = (0.02, 0.5)  # from the chance of an average burst to the highest that are seen
 _AS_STRANGE_SPAN = (0.2, 1e-3)  # the share of ordinary bursts that are as strange
-_NEARBY_SPAN, _DISTANT_SPAN = (0.2, 0.04), (0.7, 2.0)  # redshifts
+_NEARBY_SPAN, _DISTANT_SPAN = (0.15, 0.025), (0.7, 2.0)  # redshifts
 _NOTABLE = 0.025  # the reason names the two largest terms that add this much to the gain
 
 _SHAPE_WEIGHTS = {"anomaly": 4.0, "rarity": 1.5, "sidelobe": 1.5, "snr": 1.5, "repeater": 1.5}
@@ -134,11 +134,6 @@ def priority_columns(row: Row, weights: Weights, standing: Standing = _ALONE) ->
         "reason": _reason(row, standing, gains),
         "priority_terms": factors | gains,
     }
-
-
-def prioritise(row: Row, weights: Weights, *, oddness: str = "") -> tuple[float, str]:
-    columns = priority_columns(row | {"oddness": oddness}, weights)
-    return columns["priority"], columns["reason"]
 
 
 def rfi_sign(row: Row) -> str:
