@@ -9,7 +9,7 @@ from frbtriage.plumbing.angles import parse_dec, parse_ra
 from frbtriage.plumbing.errors import UsageError
 
 if TYPE_CHECKING:
-    from frbtriage.core.telescope import Telescope
+    from frbtriage.core.observatory import Observatory
 
 MAX_DM = 1e5
 MAX_COMPONENTS = 12
@@ -70,7 +70,7 @@ class Options:
     ra_deg: float | None = None
     dec_deg: float | None = None
     radius_deg: float | None = None
-    telescope: "Telescope | None" = None
+    telescope: "Observatory | None" = None
     beam: str | None = None
     start_mjd: float | None = None
     sefd_jy: float | None = None
@@ -127,9 +127,9 @@ def _checked(name: str, value: Any) -> Any:
             except ValueError as error:
                 raise UsageError(f"`{name}`: {error}") from error
         case "telescope":
-            from frbtriage.core.telescope import Telescope, load_telescope
+            from frbtriage.core.observatory import Observatory, load_observatory
 
-            return value if isinstance(value, Telescope) else load_telescope(value)
+            return value if isinstance(value, Observatory) else load_observatory(value)
         case "components":
             if value not in range(1, MAX_COMPONENTS + 1):
                 raise UsageError(f"expected `components` from 1 to {MAX_COMPONENTS}, found {value!r}")

@@ -8,6 +8,7 @@ from typing import Any
 
 from frbtriage import io, search
 from frbtriage.core.flags import Flag
+from frbtriage.core.observatory import completed
 from frbtriage.core.options import Options
 from frbtriage.core.recording import Recording
 from frbtriage.core.waterfall import Waterfall
@@ -51,4 +52,5 @@ def observed(waterfall: Waterfall, options: Options) -> Waterfall:
     if not all(math.isclose(*pair, rel_tol=1e-2) for pair in zip(own, given, strict=True)):
         waterfall = waterfall.flagged(Flag.AXES_UNUSED)
     stated = {name: value for name in _OVERRIDES if (value := getattr(options, name)) is not None}
-    return replace(waterfall, observation=replace(waterfall.observation, **stated)) if stated else waterfall
+    observation = completed(replace(waterfall.observation, **stated), options.telescope, waterfall.freq_mhz)
+    return waterfall if observation == waterfall.observation else replace(waterfall, observation=observation)
