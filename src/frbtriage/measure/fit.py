@@ -10,7 +10,7 @@ from frbtriage.measure.goodness import Goodness, evidence
 from frbtriage.measure.grid import make_bands
 from frbtriage.measure.measurement import FitError, Measurement
 from frbtriage.measure.quantities import fitted_burst, quantities
-from frbtriage.measure.saturation import clipped_samples, restored
+from frbtriage.measure.saturation import restored
 from frbtriage.measure.search import MAX_COMPONENTS, find_components
 from frbtriage.measure.solve import Fit
 from frbtriage.measure.structure import sharpest_sweep
@@ -42,7 +42,7 @@ def _measure(prepared: Prepared, dm: float | None, fix_dm: bool, count: int | No
     bands = make_bands(prepared, fix_dm=fix_dm)
     if len(bands.sums) < _MIN_BANDS:
         raise FitError(f"fewer than {_MIN_BANDS} sub-bands are unmasked")
-    found, clipped = find_components(bands, count), clipped_samples(prepared)
+    found, clipped = find_components(bands, count), prepared.clipped
     saturated = clipped is not None
     fit = found.fit if clipped is None else restored(found.fit, prepared, clipped)
     final = estimate(fit, Goodness.of(fit).misfit(1.5) + _CLIPPED_SHARE * saturated * fit.snr**2, found.n_merged)

@@ -8,7 +8,6 @@ from frbtriage.core.noise import beyond_chance
 from frbtriage.measure import model
 from frbtriage.measure.measurement import Evidence
 from frbtriage.measure.model import ARRIVAL, SMEAR, SWEEP, TAIL, VARIANCE
-from frbtriage.measure.pruning import excess_noise
 from frbtriage.measure.search import Found
 from frbtriage.measure.solve import Fit
 
@@ -60,8 +59,7 @@ def _bend(fit: Fit) -> float:
 def evidence(fit: Fit, found: Found, values: dict, dm: float | None, goodness: Goodness) -> Evidence:
     bands, own, power = fit.pixels.bands, model.parts(fit.params), fit.component_power
     total, share = power.sum(axis=1), power.sum(axis=0) / power.sum()
-    noise = np.array([excess_noise(bands, fit.params, part) for part in range(len(own))])
-    significance = np.sort(np.sqrt(total / noise))
+    significance = np.sort(np.sqrt(total / fit.excess_noise))
     width = np.sqrt(np.average(own[:, VARIANCE], weights=total) + fit.params[SMEAR] + 0.3 * fit.params[TAIL] ** 2 + 0.1)
     height = fit.spectra**2 @ bands.height
     bandwidth = np.sqrt(np.mean(fit.spectra**2 @ bands.height**2 - height**2).clip(0) + 1e-6)
@@ -69,7 +67,7 @@ def evidence(fit: Fit, found: Found, values: dict, dm: float | None, goodness: G
     delay = np.sqrt(max(share @ bands.delay**2 - (share @ bands.delay) ** 2, 0))
     known = bool(dm) and values["dm_err"] is not None
     found_values = Evidence(
-        significance=fit.snr / np.sqrt(np.average(noise, weights=total)),
+        significance=fit.snr / np.sqrt(fit.noise_inflation),
         second_significance=significance[-2] if len(own) > 1 else 0,
         next_gain=found.next_gain,
         separation=min(found.separation, _SURE),

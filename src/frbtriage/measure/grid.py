@@ -112,27 +112,6 @@ def _members(prepared: Prepared) -> np.ndarray:
     return (band == np.unique(band[live])[:, None]) & live
 
 
-def noise_levels(bands: Bands, sums: np.ndarray) -> np.ndarray:
-    """Each band's variance in `sums` away from the burst, against white noise. Chance departures are left out."""
-    power, off, length = bands.power, bands.off, bands.noise_length
-    length = max(min(length, int(off.sum()) // 12), 1)
-    kept = np.flatnonzero(off)
-    kept = kept[: len(kept) // length * length]
-    blocks, variance = (
-        part[:, kept].reshape(len(sums), len(kept) // length, length).sum(axis=2) for part in (sums, power)
-    )
-    count = np.count_nonzero(variance, axis=1) - 1
-    known = count >= 5
-    if not known.any():
-        return np.ones(len(sums))
-    count = np.maximum(count, 1)
-    blocks -= variance * (blocks.sum(axis=1) / np.maximum(variance.sum(axis=1), 1e-9))[:, None]
-    level = (blocks**2 / np.maximum(variance, 1e-9)).sum(axis=1) / count
-    typical = float(np.sort((level / (1 - 2 / (9 * count)) ** 3)[known])[np.count_nonzero(known) // 2])
-    typical = typical if typical > 1 + 2 / count[known].sum() ** 0.5 else 1.0
-    return np.where(known & (level > typical * (1 + 2.5 * np.sqrt(2 / count))), level, typical)
-
-
 def make_bands(prepared: Prepared, *, fix_dm: bool = False) -> Bands:
     """Bin the channels, keeping account of the whole-sample shifts by which the preparation moved each one."""
     freq_mhz, on, box = prepared.freq_mhz, prepared.on, prepared.box

@@ -28,11 +28,6 @@ _UNLIKE_CHI2 = 30.0
 _LEAST_SHARE = 0.25  # of its neighbour's fluence, for a component that no dip sets apart
 
 
-def likeness(fit: Fit) -> np.ndarray:
-    """The cosine between each two components' spectra."""
-    return fit.spectra @ fit.spectra.T
-
-
 def held_in_place(fit: Fit, groups: list[list[int]]) -> Bands:
     """The bands, with limits that keep each group's Gaussian from leaving to mend the shape of a brighter one."""
     own = model.parts(fit.params)
@@ -63,7 +58,7 @@ class Pairs:
 
     def __init__(self, fit: Fit) -> None:
         self._fit, own = fit, model.parts(fit.params)
-        self._power, self._likeness = fit.component_power.sum(axis=1), likeness(fit)
+        self._power = fit.component_power.sum(axis=1)
         self._sigma = np.sqrt(own[:, VARIANCE] + fit.params[SMEAR] + (0.3 * fit.params[TAIL]) ** 2 + 0.2)
         self._fluence = np.sqrt(self._power * self._sigma)
         self.gap = np.abs(own[:, ARRIVAL, None] - own[:, ARRIVAL]) / (self._sigma[:, None] + self._sigma)
@@ -88,7 +83,8 @@ class Pairs:
         start, stop = int(profiles[early].argmax()), int(profiles[late].argmax())
         if stop - start < 2:
             return np.zeros(2)
-        series = self._fit.spectra[min(early, late, key=self._power.__getitem__)] @ data
+        fainter = min(early, late, key=self._power.__getitem__)
+        series = self._fit.spectra[fainter] @ data / np.sqrt(self._fit.excess_noise[fainter])
         spans = self._sigma[[early, late], None]
         steps = np.ceil(spans * (1.2, 2, 3.5)).astype(int)
         before, after = start - steps[0, :, None], stop + steps[1, :, None]
@@ -108,7 +104,7 @@ class Pairs:
 
     def margin(self, first: int, second: int) -> float:
         """How clearly two Gaussians are two components. They are from 1 upward."""
-        gap, alike = self.gap[first, second], self._likeness[first, second]
+        gap, alike = self.gap[first, second], self._fit.likeness[first, second]
         fainter = self._power[[first, second]].min()
         less, more = np.sort(self._fluence[[first, second]])
         limited = self._fit.prior.limited[[first, second]].min()
@@ -118,13 +114,18 @@ class Pairs:
             2 * (1 - alike) * fainter / _UNLIKE_CHI2,
             (gap + np.clip(0.75 - alike, 0, 0.5)) / _APART,
         )
-        return float(max(dip, min(max(bend, by_spectrum), less / (_LEAST_SHARE * more))))
+        least = _LEAST_SHARE * min(alike / _UNLIKE_BROAD, 1) ** 2 + 1e-3
+        return float(max(dip, min(max(bend, by_spectrum), less / (least * more))))
 
     def groups(self) -> list[list[int]]:
-        """The Gaussians of each component. From the tallest down, each starts a component or joins one."""
+        """The Gaussians of each component. From the tallest down, each joins one beside it or starts its own."""
         profiles, groups = self._upright[1], []
+        peaks = profiles.argmax(axis=1)
         for part in np.argsort(-profiles.max(axis=1)).tolist():
-            near = sorted(groups, key=lambda group: self.gap[part, group[0]])[:3]
+            near = sorted(groups, key=lambda group: self.gap[part, group[0]])
+            sides = [[group for group in near if side * (peaks[group[0]] - peaks[part]) >= 0] for side in (-1, 1)]
+            beside = [min(side, key=lambda group: abs(peaks[group[0]] - peaks[part])) for side in sides if side]
+            near = [group for group in near if group in beside or self.gap[part, group[0]] < 1]
             home = next((group for group in near if self.margin(part, group[0]) < 1), None)
             if home is None:
                 groups.append([part])

@@ -27,6 +27,15 @@ def joined(shared: np.ndarray, own: np.ndarray) -> np.ndarray:
     return np.concatenate([shared[:N_SHARED], own.ravel()])
 
 
+def without(params: np.ndarray, dropped: int | np.ndarray) -> np.ndarray:
+    return joined(params, np.delete(parts(params), dropped, axis=0))
+
+
+def boxcar_widths(params: np.ndarray) -> np.ndarray:
+    """The width of the boxcar that matches each component."""
+    return 2.8 * np.sqrt(parts(params)[:, VARIANCE] + params[SMEAR] + 0.12) + params[TAIL]
+
+
 def node_spectra(bands: Bands, params: np.ndarray) -> np.ndarray:
     """Each component's spectrum at every node, scaled so that the bands, which leave masks out, average one."""
     own = parts(params)

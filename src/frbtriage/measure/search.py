@@ -6,10 +6,12 @@ from itertools import chain
 import numpy as np
 
 from frbtriage.measure import model
-from frbtriage.measure.grid import Bands, noise_levels
+from frbtriage.measure.grid import Bands
 from frbtriage.measure.grouping import Pairs, merged
 from frbtriage.measure.guesses import as_drifting_train, first_guess, with_residual_peaks, with_split
-from frbtriage.measure.pruning import gain, needed_gain, pruned, without, without_interference
+from frbtriage.measure.interference import without_interference
+from frbtriage.measure.noise import noise_levels
+from frbtriage.measure.pruning import gain, needed_gain, pruned
 from frbtriage.measure.solve import Fit, minimise, pixels_for, settle
 
 MAX_COMPONENTS = 12
@@ -68,7 +70,7 @@ def _with_count(fit: Fit, count: int) -> Fit:
         else:
             pair = Pairs(fit).closest()[0]
             groups = [list(pair), *([part] for part in range(size) if part not in pair)]
-            starts = [merged(fit, groups), without(fit.params, int(fit.component_power.sum(axis=1).argmin()))]
+            starts = [merged(fit, groups), model.without(fit.params, int(fit.component_power.sum(axis=1).argmin()))]
         fit = max((settle(bands, start) for start in starts), key=lambda trial, now=fit: gain(trial, now.params))
     return fit
 

@@ -12,6 +12,7 @@ from frbtriage.core.burst import is_boxy
 from frbtriage.measure import model
 from frbtriage.measure.grid import Bands, Pixels, edges_around
 from frbtriage.measure.model import ARRIVAL, CURVATURE, FLUENCE, SMEAR, SWEEP, TAIL, TAIL_INDEX, VARIANCE
+from frbtriage.measure.noise import excess_noise
 from frbtriage.measure.prior import Prior
 
 MIN_VARIANCE = 0.08**2
@@ -82,6 +83,21 @@ class Fit:
     def spectra(self) -> np.ndarray:
         """Each component's S/N in each band, as a unit vector."""
         return np.sqrt(self.component_power / self.component_power.sum(axis=1, keepdims=True))
+
+    @cached_property
+    def likeness(self) -> np.ndarray:
+        """The cosine between each two components' spectra."""
+        return self.spectra @ self.spectra.T
+
+    @cached_property
+    def excess_noise(self) -> np.ndarray:
+        return excess_noise(self.pixels.bands, self.params)
+
+    @property
+    def noise_inflation(self) -> float:
+        """`excess_noise` for the burst as a whole."""
+        power = self.component_power.sum(axis=1)
+        return float(power @ self.excess_noise / power.sum())
 
     @cached_property
     def derivatives(self) -> tuple[np.ndarray, np.ndarray]:

@@ -124,7 +124,7 @@ def estimate(fit: Fit, misfit: float, n_merged: int) -> Estimate:
     scint_variance = modulation * np.minimum(4 * power, 0.5 * np.max(fit.expected) ** 2)
     params = fit.params.copy()
     params[TAIL] = max(params[TAIL], 0.15 * np.sqrt(model.parts(params)[:, VARIANCE].min()))
-    inflation = 1 + misfit / 8
+    inflation = fit.noise_inflation + misfit / 8
     bands, curved = fit.pixels.bands, np.zeros(1)
     if fit.prior.limited.min() < 1 and model.parts(params)[:, CURVATURE].min() < -20 * bands.log_span**2:
         curved = clearly_curved(bands, params, _covariance(fit, modulation, inflation))
