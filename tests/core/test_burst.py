@@ -45,3 +45,10 @@ def test_fringes_finer_than_a_channel_average_out_instead_of_aliasing():
     coarse = 400 + 400 * (np.arange(16) + 0.5) / 16
     spectrum = Burst((Component(0, 1e-3),), 400, sidelobe=Sidelobe(40, 80, 1)).spectra(coarse)[0] * coarse**2
     assert spectrum.std() / spectrum.mean() < 0.04
+
+
+@given(st.floats(-30, 30))
+def test_a_sloping_component_turns_about_its_centre(steepness):
+    data = Burst((Component(0.1, 2e-3).sloping(550, steepness),), 400).render(FREQ, 1e-3, 200)
+    mean_ms = data @ (np.arange(200) + 0.5) / data.sum(axis=1)
+    assert mean_ms == pytest.approx(100 - steepness * 2 * (FREQ / 550 - 1), abs=0.02)

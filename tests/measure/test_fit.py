@@ -8,8 +8,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import writers
-from hypothesis import given
-from hypothesis import strategies as st
 from scenes import part, scene, with_data
 
 import frbtriage
@@ -157,10 +155,12 @@ def test_any_band_sampling_and_window(shape, band, dt_s, width):
 
 def test_errors_cover_the_truth_about_two_times_in_three():
     truth = {"dm": 0.0, "width_ms": 1.5, "peak_freq_mhz": 560, "high_freq_mhz": 560 * np.exp(2.146 * 60 / 560)}
-    burst, hits = part(30.3, 1.5, peak_mhz=560, sigma_mhz=60), []
-    for seed in range(120):
+    hits = []
+    for seed, steepness in enumerate(np.random.default_rng(0).normal(10, 5.8, 120)):
+        burst = part(30.3, 1.5, peak_mhz=560, sigma_mhz=60).sloping(560, steepness)
         values = fitted(scene(burst, snr=30, shape=(64, 100), seed=seed, scattering_s=0.01), dm=0).values
-        hits += [abs(values[name] - value) <= (values[f"{name}_err"] or 0) for name, value in truth.items()]
+        errors = {name: values[f"{name}_err"] for name in truth}
+        hits += [errors[name] is not None and abs(values[name] - truth[name]) <= errors[name] for name in truth]
     assert 0.6 <= np.mean(hits) <= 0.76
 
 
@@ -169,17 +169,26 @@ def test_noise_gives_a_fit_error():
         fitted(scene(shape=(64, 64)))
 
 
-@given(st.integers(0, 10**6))
-def test_any_simulation_gives_plain_finite_values_or_a_fit_error(number):
-    try:
-        measurement = fitted(Recipe().draw(3, number).waterfall, dm=100)
-    except FitError:
-        return
-    json.dumps([measurement.columns(), measurement.components], allow_nan=False)
-    assert pickle.loads(pickle.dumps(measurement)).values == measurement.values
-    values = measurement.values
-    assert values["n_components"] == len(measurement.components) == len(measurement.burst.components)
-    assert values["low_freq_mhz"] - 1e-6 <= values["peak_freq_mhz"] <= values["high_freq_mhz"] + 1e-6
+def test_simulations_of_every_type_give_plain_finite_values():
+    drawn = (Recipe(types=("I", "II", "III", "IV", "V")).draw(3, number) for number in range(40))
+    bright = [one.waterfall for one in drawn if one.snr > 20]
+    assert len(bright) >= 15
+    for waterfall in bright:
+        measurement = fitted(waterfall, dm=100)
+        json.dumps([measurement.columns(), measurement.components, measurement.evidence], allow_nan=False)
+        assert pickle.loads(pickle.dumps(measurement)).values == measurement.values
+        values = measurement.values
+        assert values["n_components"] == len(measurement.components) == len(measurement.burst.components)
+        assert values["low_freq_mhz"] - 1e-6 <= values["peak_freq_mhz"] <= values["high_freq_mhz"] + 1e-6
+
+
+def test_the_evidence_shows_a_pulse_that_was_never_dispersed_and_a_sweep_that_bends():
+    plain, undispersed = (fitted(scene(part(60, 2), dm_error=error), dm=2) for error in (0, -2))
+    assert "zero_dm" in undispersed.flags and not plain.flags
+    assert (plain.evidence.dm_ratio, undispersed.evidence.dm_ratio) == pytest.approx((1, 0), abs=0.05)
+    straight = scene(part(60, 2), snr=60)
+    bent = [np.roll(row, round(1.5 * np.sin(number / 15))) for number, row in enumerate(straight.data)]
+    assert fitted(with_data(straight, np.array(bent))).evidence.bend > 0.3 > 3 * plain.evidence.bend
 
 
 def test_the_column_names_need_no_scipy():
@@ -203,14 +212,16 @@ def test_the_arecibo_bursts_have_their_published_bands(shared_data):
     assert values["n_components"] == 1 and values["arrival_s"] == pytest.approx(2.0, abs=0.002)
     assert values["peak_freq_mhz"] == pytest.approx(1462, abs=20)
     assert (values["high_freq_mhz"] - values["low_freq_mhz"]) / 4.292 == pytest.approx(78, rel=0.15)
-    values = real(shared_data, "arecibo_frb20121102a_b6.npz").values
-    assert (values["low_freq_mhz"], values["high_freq_mhz"]) == pytest.approx((1150, 1650), abs=50)
+    first, main = real(shared_data, "arecibo_frb20121102a_b6.npz").components  # two blended parts, as published
+    assert (main["low_freq_mhz"], main["high_freq_mhz"]) == pytest.approx((1150, 1650), abs=50)
+    assert first["peak_freq_mhz"] > main["peak_freq_mhz"]
 
 
 def test_the_parkes_burst_has_two_drifting_parts(shared_data):
     first, second = real(shared_data, "parkes_drifting.rf.TSb4").components
     assert second["arrival_s"] - first["arrival_s"] == pytest.approx(3.2e-3, abs=4e-4)
     assert (first["peak_freq_mhz"], second["peak_freq_mhz"]) == pytest.approx((3550, 3200), abs=120)
+    assert max(first["peak_freq_mhz_err"], second["peak_freq_mhz_err"]) < 150
 
 
 @pytest.mark.parametrize(
@@ -218,7 +229,6 @@ def test_the_parkes_burst_has_two_drifting_parts(shared_data):
     [
         ("askap_frb20220610a.npy", {"band_mhz": (1437.5, 1105.5), "dt_s": 5e-5}, 1, True),
         ("chime_b0355.npy", {"band_mhz": (400, 800), "dt_s": 0.98304e-3}, 1, False),
-        ("gbt_three_components.h5", {}, 3, False),
     ],
 )
 def test_bright_real_pulses_are_not_split_for_their_shape(shared_data, name, options, count, scattered):

@@ -13,6 +13,7 @@ _GAIN_CHI2 = 22.0  # what a further component must explain: five parameters, tri
 _GAIN_SHARE = 0.002  # and this share of its neighbours' power, since no bright pulse is exactly Gaussian
 _FAR_GAIN_CHI2 = 38.0
 _MIN_POWER = 4.5**2
+_COVERED = 0.45  # the summed cosines between a Gaussian's image and the others'
 
 
 def needed_gain(fit: Fit, params: np.ndarray, part: int = -1) -> float:
@@ -36,6 +37,17 @@ def gain(richer: Fit, poorer: np.ndarray) -> float:
     return chi2[1] - chi2[0]
 
 
+def _doubtful(fit: Fit, power: np.ndarray) -> list[int]:
+    """The Gaussians that later ones may have made needless: the faintest, and the one that the others cover most."""
+    if len(power) < 3:
+        return []
+    images = fit.model.images.reshape(len(power), -1)
+    unit = images / (np.linalg.norm(images, axis=1, keepdims=True) + 1e-30)
+    covered = (unit @ unit.T).sum(axis=1) - 1
+    doubts = ((power.argmin(), power.min() < 4 * _GAIN_CHI2), (covered.argmax(), covered.max() > _COVERED))
+    return list({int(part): None for part, doubted in doubts if doubted})
+
+
 def pruned(fit: Fit) -> Fit | None:
     """The fit with fewer Gaussians, if some are interference, part of another or no longer needed."""
     bands, power = fit.pixels.bands.released(), fit.component_power.sum(axis=1)
@@ -46,9 +58,10 @@ def pruned(fit: Fit) -> Fit | None:
     if len(groups := Pairs(fit).groups()) < len(power):
         return settle(held_in_place(fit, groups), merged(fit, groups))
     power = power / fit.excess_noise
-    faintest = int(power.argmin())
-    if power[faintest] < 4 * _GAIN_CHI2 and (len(power) > 2 or power[faintest] < _MIN_POWER):
-        poorer = settle(bands, model.without(fit.params, faintest))
-        if power[faintest] < _MIN_POWER or gain(fit, poorer.params) < needed_gain(poorer, fit.params, faintest):
+    if power.min() < _MIN_POWER:
+        return settle(bands, model.without(fit.params, int(power.argmin())))
+    for part in _doubtful(fit, power):
+        poorer = settle(bands, model.without(fit.params, part))
+        if gain(fit, poorer.params) < needed_gain(poorer, fit.params, part):
             return poorer
     return None
