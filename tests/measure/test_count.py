@@ -78,10 +78,10 @@ def wander(rng):
 )
 def test_baseline_structure_is_no_component_and_no_width(baseline):
     good = []
-    for seed, width, snr in draws(10):
+    for seed, width, snr in draws(20):
         values = fitted(gaussian(TIME / width), snr, baseline(np.random.default_rng(seed + 100)), seed).values
         good.append(values["n_components"] == 1 and 0.8 < values["width_ms"] / (1e3 * width * DT_S) < 1.25)
-    assert sum(good) >= 9
+    assert sum(good) >= 18
 
 
 @pytest.mark.parametrize("samples", [20, 200])

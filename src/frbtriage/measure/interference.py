@@ -14,6 +14,7 @@ _STRAY_SNR = 7.0
 _SLOW_SNR = 10.0
 _SLOW_WIDTHS = 6.0  # of the burst's tallest component
 _PEDESTAL_HEIGHT = 0.3
+_OFF_PULSE = 0.2  # a Gaussian with less of its power on the prepared burst lies beside it
 
 
 def _spikiness(fit: Fit) -> np.ndarray:
@@ -49,7 +50,7 @@ def _stray(fit: Fit, main: int) -> np.ndarray:
 
 
 def _baseline(fit: Fit, main: int) -> np.ndarray:
-    """Far slower than the burst, and faint, or a low pedestal under it, or not seen to rise and fall in the data."""
+    """Slower than the burst, and cut by an end of the data, a swell of a wandering baseline, faint, or a pedestal."""
     own, power = model.parts(fit.params), fit.component_power.sum(axis=1)
     sigma, middle = np.sqrt(own[:, VARIANCE] + 0.5), fit.pixels.bands.n_samples / 2
     height = np.sqrt(power / model.boxcar_widths(fit.params))
@@ -57,7 +58,8 @@ def _baseline(fit: Fit, main: int) -> np.ndarray:
     faint = power < _SLOW_SNR**2 + 1e-3 * power[main]
     pedestal = (height < _PEDESTAL_HEIGHT * height[peak]) & (np.abs(own[:, ARRIVAL] - own[peak, ARRIVAL]) < 2 * sigma)
     cut = (sigma > 3 * sigma[peak]) & (np.abs(own[:, ARRIVAL] - middle) + 2.5 * sigma > middle)
-    return cut | ((sigma > _SLOW_WIDTHS * sigma[peak]) & (faint | pedestal))
+    swell = (fit.excess_noise > 1) & (_share_on_pulse(fit) < _OFF_PULSE) & (sigma > sigma[peak])
+    return cut | swell | ((sigma > _SLOW_WIDTHS * sigma[peak]) & (faint | pedestal))
 
 
 def _other_bursts(fit: Fit, main: int) -> np.ndarray:
@@ -66,7 +68,7 @@ def _other_bursts(fit: Fit, main: int) -> np.ndarray:
     order, widths, dt_s = arrival.argsort(), model.boxcar_widths(fit.params), bands.prepared.dt_s
     gaps = [are_two_bursts((arrival[b] - arrival[a]) * dt_s, widths[[a, b]].max() * dt_s) for a, b in pairwise(order)]
     burst = np.cumsum([False, *gaps])[order.argsort()]
-    return (burst != burst[main]) & (_share_on_pulse(fit) < 0.2)
+    return (burst != burst[main]) & (_share_on_pulse(fit) < _OFF_PULSE)
 
 
 def _share_on_pulse(fit: Fit) -> np.ndarray:

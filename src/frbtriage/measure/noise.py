@@ -5,6 +5,8 @@ import numpy as np
 from frbtriage.measure import model
 from frbtriage.measure.grid import Bands
 
+_WANDERING = (1.1, 1.6)  # the excess at which bands may wander together, and at which they surely do
+
 
 def noise_levels(bands: Bands, sums: np.ndarray) -> np.ndarray:
     """Each band's variance in `sums` away from the burst, against white noise. Chance departures are left out."""
@@ -30,7 +32,8 @@ def noise_levels(bands: Bands, sums: np.ndarray) -> np.ndarray:
 def excess_noise(bands: Bands, params: np.ndarray) -> np.ndarray:
     """The off-pulse variance at each component's width and band, over that of the bands taken one by one.
 
-    It is more than 1 where the bands wander together, or wander more at that width than at the burst's.
+    It is more than 1 where the bands wander together, or wander more at that width than at the burst's. Wander that is
+    slower than the off-pulse samples can measure is taken to grow with the width.
     """
     widths, excess = model.boxcar_widths(params), np.ones(len(model.parts(params)))
     if bands.prepared.noise is None:
@@ -41,4 +44,5 @@ def excess_noise(bands: Bands, params: np.ndarray) -> np.ndarray:
         if channels.size:
             factor = bands.prepared.noise_factor_at(widths[part], slice(channels[0], channels[-1] + 1))
             excess[part] = max(factor**2 / np.median(bands.levels[lit]), 1)
-    return excess
+    measured = max(bands.prepared.noise.widest, bands.noise_length)
+    return excess * np.maximum(widths / measured, 1) ** np.interp(excess, _WANDERING, (0, 1))

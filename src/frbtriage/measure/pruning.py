@@ -26,7 +26,7 @@ def needed_gain(fit: Fit, params: np.ndarray, part: int = -1) -> float:
 
 
 def gain(richer: Fit, poorer: np.ndarray) -> float:
-    """How much better `richer` describes the data than the parameters `poorer`, allowing both the same scintillation."""
+    """How much better `richer` describes the data than the parameters `poorer`, with the same scintillation."""
     pixels = pixels_for(richer.pixels.bands, np.append(richer.params, model.parts(poorer)))
     first, second = Fit(pixels, richer.params), Fit(pixels, poorer)
     scint_variance = np.maximum(first.scint_variance, second.scint_variance)
