@@ -2,35 +2,14 @@
 
 import pickle
 
-import numpy as np
 import pytest
 import writers
+from list_files import DATA, DT, FREQ, HEIMDALL, PRESTO, brief, raw, written
 
+from frbtriage.core.candidate import Candidate
 from frbtriage.core.options import Options
 from frbtriage.inputs import Source, sources
 from frbtriage.plumbing.errors import InputError
-
-FREQ, DT = np.linspace(1510, 1200, 32), 1e-3
-DATA = writers.burst(FREQ, DT, 1024, time_s=0.3, dm=100)
-HEIMDALL = "12.1\t300\t0.3\t1\t57\t100.5\t9\t298\t303\n8.0\t700\t0.7\t2\t80\t250\t3\t699\t704\n"
-PRESTO = "# DM      Sigma      Time (s)     Sample    Downfact\n 100.50 12.1 0.300000 300 2\n 250.00 8.0 0.7 700 4\n"
-
-
-def raw(path):
-    return writers.filterbank(path, DATA, FREQ, DT)
-
-
-def written(path, text):
-    path.parent.mkdir(exist_ok=True)
-    path.write_text(text)
-    return path
-
-
-def brief(found):
-    return [
-        (source.path.name, source.options.dm, source.options.time_s and round(source.options.time_s, 9))
-        for source in found
-    ]
 
 
 def test_a_folder_is_sorted_and_its_companions_are_left_out(tmp_path):
@@ -91,7 +70,7 @@ def test_one_damaged_line_of_a_search_costs_only_itself(tmp_path):
     raw(tmp_path / "a.fil")
     *good, bad = sources([written(tmp_path / "a.cand", HEIMDALL + "9.5 80")])
     assert brief(good) == [("a.fil", 100.5, 0.3), ("a.fil", 250, 0.7)]
-    with pytest.raises(InputError, match="line 3: expected the numbers of Heimdall"):
+    with pytest.raises(InputError, match="line 3: expected the columns of Heimdall"):
         bad.read()
 
 
@@ -101,12 +80,19 @@ def test_one_damaged_line_of_a_search_costs_only_itself(tmp_path):
         ("a.csv", "file,dm,time\na.fil,high,1\n", "line 2"),
         ("a.csv", "file,dm,time\na.fil,-5,1\n", "line 2: expected `dm`"),
         ("a.csv", "file,dm,time\ngone.fil,5,1\n", "no such file"),
-        ("a.csv", "file,dm,when\na.fil,5,1\na.fil,5,2\n", "column named time"),
-        ("a.csv", "file,dm,MJD\na.fil,5,60000.1\n", "whether the column 'MJD' gives the time"),
-        ("a.cand", HEIMDALL + "1 2 3\n4 5 6\n", "line 4: expected the numbers of Heimdall"),
+        ("a.csv", "file,dm,time\n,5,1\n", "line 2: the file is missing"),
+        ("a.csv", "file,dm,time\na.fil,5,\n", "line 2: the time is empty"),
+        ("a.csv", "file,dm,time\na.fil,5,9\n", "past the end of .*a.fil, 1.024 s"),
+        ("a.csv", "file,dm,mjd\na.fil,5,59999\n", "before the start"),
+        ("a.csv", "file,dm,utc\na.fil,5,01/02/2023\n", "day or the month"),
+        ("a.csv", "file,dm,time,ra\na.fil,5,1,10\n", "together"),
+        ("a.csv", "file,dm,time,mask\na.fil,5,1,gone.txt\n", "gone.txt"),
+        ("a.csv", "dm,time,one,two\n5,1,a.fil,b.fil\n", "both 'one' and 'two' name files"),
+        ("a.cand", "1 2 3\n4 5 6\n", "line 1: expected the columns of Heimdall"),
     ],
 )
 def test_a_bad_list_becomes_a_source_that_says_why(tmp_path, name, text, cause):
+    raw(tmp_path / "a.fil")
     (source,) = sources([written(tmp_path / name, text)])
     with pytest.raises(InputError, match=cause):
         source.read()
@@ -117,3 +103,53 @@ def test_a_simulated_set_gives_each_burst(tmp_path, cli):
     found = sources([tmp_path])
     assert [source.read().name for source in found] == [source.name for source in found]
     assert [source.index for source in found] == [0, 1, 2]
+
+
+def test_linked_folders_are_followed_once(tmp_path):
+    for name in ("night/z/a.npy", "disk2/b.npy", "disk2/deep/c.npy", "elsewhere.npy"):
+        written(tmp_path / name, "x")
+    links = {"night/disk2": "../disk2", "night/again": "../disk2/deep", "night/alias": "z", "night/up": ".."}
+    links |= {"disk2/back": "../night", "night/loop": "loop", "night/same.npy": "z/a.npy"}
+    for name, target in links.items():
+        (tmp_path / name).symlink_to(target)
+    found = [source.path.relative_to(tmp_path / "night").as_posix() for source in sources([tmp_path / "night"])]
+    assert found == ["again/c.npy", "disk2/b.npy", "loop", "z/a.npy"]
+
+
+def test_a_searchs_working_folder_holds_only_its_candidates(tmp_path):
+    raw(tmp_path / "obs.fil"), raw(tmp_path / "quiet.fil")
+    written(tmp_path / "obs_DM100.50.singlepulse", PRESTO)
+    for name in ("obs_DM310.00.singlepulse", "quiet_DM1.00.singlepulse", "obs_topo.inf"):
+        written(tmp_path / name, "")
+    for name in ("DM1.00.dat", "topo.dat", "DM1.00.fft", "rfifind.mask", "DM1.00_ACCEL_0", "DM1.00_ACCEL_0.cand"):
+        (tmp_path / f"obs_{name}").write_bytes(bytes(range(256)))
+    written(tmp_path / "zap.txt", "1\n2\n"), written(tmp_path / "groups.txt", "Group of 3 single pulses:\n Min DM: 3")
+    assert brief(sources([tmp_path])) == [("obs.fil", 100.5, 0.3), ("obs.fil", 250, 0.7)]
+    assert brief(sources([tmp_path], Options(dm=7)))[2:] == [("quiet.fil", 7, None)]
+
+
+def test_yours_working_folder(tmp_path):
+    raw(tmp_path / "obs.fil"), written(tmp_path / "mask.txt", "1\n2\n")
+    written(
+        tmp_path / "c.csv", "file,snr,stime,width,dm,label,chan_mask_path,num_files\nobs.fil,9,0.3,2,99,1,mask.txt,1"
+    )
+    (source,) = sources([tmp_path])
+    assert source.options.mask.channels == (1, 2) and source.candidate == Candidate(0.3, 99, 4 * DT, 9)
+
+
+def test_consecutive_files_are_one_source(tmp_path):
+    parts = [raw(tmp_path / f"obs_{n}.fil", later_s=n * 1.024) for n in (0, 1, 2, 5)]
+    assert [source.files for source in sources([tmp_path], Options(dm=100))] == [tuple(parts[:3]), (parts[3],)]
+    assert sources([tmp_path], Options(dm=100))[0].under(tmp_path).open().n_samples == 3 * 1024
+
+
+def test_a_search_of_all_beams_that_found_nothing(tmp_path):
+    raw(tmp_path / "x.fil", ibeam=1), raw(tmp_path / "y.fil", ibeam=2), written(tmp_path / "all.cand", "")
+    assert sources([tmp_path]) == []
+
+
+def test_a_namesake_in_another_beams_folder_is_not_taken(tmp_path):
+    raw(tmp_path / "beam1" / "obs.fil"), written(tmp_path / "beam2" / "obs.cand", HEIMDALL)
+    assert brief(sources([tmp_path])) == [("obs.fil", None, None), "awaited", "awaited"]
+    (tmp_path / "beam2").rename(tmp_path / "lists")
+    assert brief(sources([tmp_path])) == [("obs.fil", 100.5, 0.3), ("obs.fil", 250, 0.7)]

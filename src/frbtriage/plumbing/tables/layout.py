@@ -9,6 +9,7 @@ from frbtriage.plumbing.tables.columns import Column, match
 
 _SEPARATORS = ",;\t| "
 _HAS_VALUE = re.compile(r"[<+-]?\.?\d|FRB")
+_USUAL_UNIT = re.compile(r"(?i)[(\[]?([mu\N{MICRO SIGN}]?s(ec)?|[mg]hz|deg|rad|[hd]ms|m?jy.*|pc.*|cm.*|mjd|utc)[)\]]?")
 _RULE = re.compile(r"[-=:+|,;\s]*")
 _SPACED_HEADER = re.compile(r'"[^"]*"|\S+(?: *[(\[][^()\[\]]*[)\]])?')
 _ANY_UNIT = "?"
@@ -56,16 +57,16 @@ def _name_errors(header: list[str]) -> list[str]:
 
 
 def _units_row(below: list[str], separator: str, header: list[str], columns: Sequence[Column]) -> list[str]:
-    """The units, where they stand under the header: in brackets, beside empty text cells, or over VizieR's dashes."""
+    """The units, where they stand under the header: known ones, in brackets, beside empty text or over dashes."""
     cells = [cell.strip() for cell in split(below[:1], separator)]
     if not any(cells) or len(cells) < len(header) - header.count("") or any(map(_HAS_VALUE.match, cells)):
         return []
     matches = [found for found in match(header, columns, [_ANY_UNIT] * len(header)) if found.position < len(cells)]
     texts = [cells[found.position].strip("-") for found in matches if found.column.kind == "text"]
     ruled = len(below) > 1 and "--" in below[1] and _RULE.fullmatch(below[1])
-    bracketed = all(cell[:1] + cell[-1:] in ("", "()", "[]") for cell in cells)
-    all_bracketed = not texts and all(cells[found.position][:1] in ("", "(", "[") for found in matches)
-    if bracketed or all_bracketed or ((ruled or texts) and not any(texts)):
+    bracketed = all(cell[:1] + cell[-1:] in ("", "()", "[]") or cell == "-" for cell in cells)
+    stated = any(_USUAL_UNIT.fullmatch(cells[found.position]) for found in matches if found.column.kind != "text")
+    if bracketed or stated or ((ruled or texts) and not any(texts)):
         return [cell.strip("()[]-") for cell in cells]
     return []
 

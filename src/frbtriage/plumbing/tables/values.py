@@ -12,7 +12,7 @@ MJD_RANGE = (15_020, 100_000)  # the years 1900 to 2132
 _MISSING = re.compile(r"|nan|nat|na|<na>|#?n/a|null|none|\*|[-\N{EN DASH}\N{EM DASH}]+|\.\.\.|-9\s?999([.,]0*)?")
 _GROUPED_MISSING = re.compile(r"-9[.,]999([.,]0*)?")
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.ASCII)
-_SURELY_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,\s])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+")
+_SURELY_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,\s])\d{3}(?:(?:\1\d{3})*(?!\1)[.,]\d+|(?:\1\d{3})+|(?<=\s\d{3}))")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _MJD_ZERO = datetime(1858, 11, 17, tzinfo=UTC)
 _JD_OF_MJD_ZERO = Decimal("2400000.5")
@@ -21,6 +21,10 @@ _DATE_EXPECTED = "expected an MJD, or a UTC date such as 2024-01-31 12:00:00.5"
 
 def _plain(cell: str) -> str:
     return cell.strip().lower().replace("\N{MINUS SIGN}", "-")
+
+
+def _ungrouped(text: str) -> str:
+    return text.replace(grouped[1], "") if (grouped := _SURELY_THOUSANDS.fullmatch(text)) else text
 
 
 def is_missing(cell: str) -> bool:
@@ -35,11 +39,11 @@ def is_number(cell: str) -> bool:
 
 def decimal_mark(cells: Iterable[str], separator: str) -> str:
     """Tell from a sample of cells whether a table writes its fractions after a point or a comma."""
-    numbers = [cell for cell in map(str.strip, cells) if _NUMBER.fullmatch(cell.lower()) and not is_missing(cell)]
-    sure = [cell for cell in numbers if not _MAYBE_THOUSANDS.fullmatch(cell)]
+    numbers = [cell for cell in map(_plain, cells) if is_number(cell) and not is_missing(cell)]
+    sure = [_ungrouped(cell) for cell in numbers if not _MAYBE_THOUSANDS.fullmatch(cell)]
     commas, points = (sum(mark in cell for cell in sure) for mark in ",.")
     if commas or points:
-        return "," if commas > points else "."
+        return "," if commas > points or (commas == points and separator == ";") else "."
     return "," if separator == ";" and any("," in cell for cell in numbers) else "."
 
 
@@ -48,13 +52,11 @@ def _digits(cell: str, decimal: str) -> str:
     text = _plain(cell)
     if _MISSING.fullmatch(text) or (_GROUPED_MISSING.fullmatch(text) and text != f"-9{decimal}999"):
         return "nan"
-    if grouped := _SURELY_THOUSANDS.fullmatch(text):
-        text = text.replace(grouped[1], "")
-    if not _NUMBER.fullmatch(text):
+    if not is_number(text):
         raise ValueError("expected a plain number such as 1234.5, or an empty cell")
-    if not grouped and decimal not in text and _MAYBE_THOUSANDS.fullmatch(text):
+    if decimal not in text and _MAYBE_THOUSANDS.fullmatch(text):
         raise ValueError("that could be a fraction or thousands; write decimal points, and no thousands separators")
-    return text.replace(",", ".")
+    return _ungrouped(text).replace(",", ".")
 
 
 def parse_number(cell: str, decimal: str = ".") -> float:

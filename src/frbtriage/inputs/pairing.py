@@ -1,0 +1,160 @@
+"""Which recording a list is about, where it names none. A wrong guess reports another burst, so doubt is a refusal."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from frbtriage.inputs.beams import beam_in_name, beam_number, beams_of
+from frbtriage.inputs.raw_files import NoData, Pool, RawFiles, Timeline, differ_in_number
+from frbtriage.io.lists import CandidateList, Line
+from frbtriage.plumbing.errors import InputError
+
+_NAME_SLACK_S = 1.0  # Heimdall's names give whole seconds
+_NAMES_NO_FILE = re.compile(
+    r"(?i)([\W\d_]|all|beam|cand(idate)?s?|events|giants|heimdall|list|out|pulses|results|search)*"
+)
+_CANNOT_TELL = "cannot tell which data these candidates are from"
+
+
+class Pairing:
+    """Finds the recording for each line of one list.
+
+    Args:
+        named: The files that the user named one by one.
+        growing: More files may come, so that the only raw file so far need not be the one.
+    """
+
+    def __init__(self, listed: CandidateList, raw: RawFiles, named: Collection[Path], *, growing: bool) -> None:
+        self._listed, self._raw, self._named, self._growing = listed, raw, named, growing
+        self._beams = {beam_number(line.beam) for line in listed.lines if not line.file} - {None}
+        self._pools, self._spans, self._choice = cache(self._pools_of), cache(self._spans_of), cache(self._choose)
+
+    def timeline(self, line: Line) -> Timeline:
+        """Raises InputError where several recordings fit, and NoData where none does."""
+        beam = beam_number(line.beam)
+        found = self._choice(beam) if line.time_s is not None or line.mjd is None else self._holding(beam, line.mjd)
+        if isinstance(found, InputError):
+            raise found.with_traceback(None)
+        return found
+
+    def searched_in_vain(self, with_candidates: Collection[Timeline]) -> list[Timeline]:
+        """The recordings behind an empty list, and the other beams behind a list of all beams."""
+        if not self._listed.lines:
+            if isinstance(found := self._choice(None), Timeline):
+                return [found]
+            return [] if isinstance(found, NoData) else list(self._raw.given_in(self._listed.path.parent))
+        if not self._beams:
+            return []
+        starts, pool = {one.observation.start_mjd for one in with_candidates}, self._raw.given_in(None)
+        of_beams = [one for one, beam in zip(pool, beams_of(pool), strict=True) if beam is not None]
+        return [one for one in of_beams if one.observation.start_mjd in starts]
+
+    def _within_reach(self) -> Iterator[Pool]:
+        """Ever wider choices: the list's namesakes, the inputs, and what lies beside it."""
+        stem, folder, raw = self._listed.data_stem, self._listed.path.parent, self._raw
+        given, here = raw.given_names.by_stem[stem], list(filter(raw.is_raw, raw.names_in(folder).by_stem[stem]))
+        yield raw.timelines(file for file in given if file.parent == folder)
+        yield raw.timelines(file for file in given if file in self._named)
+        yield raw.timelines(here)
+        if len(here) != 1 or self._beams:
+            yield from (raw.timelines(given), raw.given_in(folder), raw.given_in(None), raw.beside(folder))
+
+    def _pools_of(self, beam: int | None) -> list[Sequence[Timeline]]:
+        return [fitting for pool in self._within_reach() if pool and (fitting := self._of_beam(pool, beam))]
+
+    def _of_beam(self, pool: Pool, beam: int | None) -> Sequence[Timeline]:
+        """Those that may be of the line's beam or, if it has none, of the beam in the list's name."""
+        listed = self._listed
+        if beam is None:
+            beam = beam_number(listed.beam) if listed.beam else beam_in_name(listed.data_stem)
+            # Heimdall names its lists after beam 1 where the header has no beam.
+            is_default = listed.beam and beam == 1 and len(pool) == 1 and not beam_number(pool[0].observation.beam)
+            if beam is None or is_default or all(one.is_called(listed.data_stem) for one in pool):
+                return pool
+        beams = beams_of(pool)
+        if set(beams) == {None}:
+            return pool if len(self._beams) < 2 else ()
+        if listed.first_beam == 1 and 0 in beams:
+            beam -= 1
+        return [one for one, own in zip(pool, beams, strict=True) if own == beam]
+
+    def _spans_of(self, beam: int | None) -> list[tuple[np.ndarray, np.ndarray]]:
+        """The first and the last MJD of each recording, pool by pool."""
+        spans = []
+        for pool in self._pools(beam):
+            starts = np.array([one.observation.start_mjd or np.nan for one in pool])
+            spans.append((starts, starts + [one.duration_s / 86400 for one in pool]))
+        return spans
+
+    def _holding(self, beam: int | None, mjd: float) -> Timeline | InputError:
+        for pool, (starts, ends) in zip(self._pools(beam), self._spans(beam), strict=True):
+            if holding := [pool[at] for at in np.flatnonzero((starts <= mjd) & (mjd <= ends))]:
+                return self._doubt(holding) if holding[1:] else holding[0]
+        found = self._choice(beam)
+        if isinstance(found, Timeline) and not (self._growing and found.observation.start_mjd):
+            return found  # which may be given its date by an option
+        return NoData(f"no raw file{_of(beam)} holds MJD {mjd:.8f}")
+
+    def _choose(self, beam: int | None) -> Timeline | InputError:
+        date = self._listed.mjd or self._listed.start_mjd
+        for pool in self._pools(beam):
+            on_date = [one for one in pool if date and one.holds(date, _NAME_SLACK_S)]
+            if len(on_date) == 1:
+                return self._from_date(on_date[0])
+            called = [one for one in pool if one.is_called(self._listed.data_stem)]
+            if len(choices := on_date or called or pool) > 1:
+                if free := [one for one in choices if not self._is_anothers(one)]:
+                    return self._doubt(choices if len(free) == 1 else free)
+            elif not self._is_anothers(choices[0]):
+                return choices[0]
+        return NoData(f"{_CANNOT_TELL}: no raw file{_of(beam)} fits. {self._remedy}")
+
+    def _is_anothers(self, one: Timeline) -> bool:
+        """Whether the list seems to be about some other file than this."""
+        listed, file, is_named = self._listed, one.path, one.path in self._named
+        if one.is_called(listed.data_stem):
+            if file.parent == listed.path.parent or is_named:
+                return False
+            if differ_in_number(listed.path.parent.name, file.parent.name):
+                return True
+        elif len(self._beams) > 1:  # the line's beam has chosen it
+            return False
+        elif differ_in_number(listed.data_stem, file.stem):
+            return not (is_named and listed.mjd)
+        elif self._growing and not _NAMES_NO_FILE.fullmatch(listed.data_stem):
+            return True
+        return not self._beams and any(
+            _is_about(other, one)
+            for other in self._raw.names_in(file.parent).lists
+            if (other.path in self._named or not is_named) and other.path != listed.path
+        )
+
+    def _from_date(self, whole: Timeline) -> Timeline:
+        """Heimdall may have searched the files one by one: its times count from the file that puts them at its date."""
+        times_s = [line.time_s for line in self._listed.lines if line.time_s is not None]
+        if self._listed.mjd and times_s:
+            for one in map(self._raw.timeline, whole.files):
+                date_s = (self._listed.mjd - (one.observation.start_mjd or 0)) * 86400
+                if -_NAME_SLACK_S <= date_s <= min(times_s) + 1e-3:
+                    return one
+        return whole
+
+    def _doubt(self, pool: Sequence[Timeline]) -> InputError:
+        return InputError(f"{_CANNOT_TELL}: {pool[0].path}, {pool[1].path}{', ...' * (len(pool) > 2)}. {self._remedy}")
+
+    @property
+    def _remedy(self) -> str:
+        return (
+            f"Give the one raw file with the list, or put it beside the list as {self._listed.data_stem}.fil or .fits"
+        )
+
+
+def _is_about(listed: CandidateList, one: Timeline) -> bool:
+    return one.is_called(listed.data_stem) or bool(listed.mjd and one.holds(listed.mjd, _NAME_SLACK_S))
+
+
+def _of(beam: int | None) -> str:
+    return "" if beam is None else f" of beam {beam}"
