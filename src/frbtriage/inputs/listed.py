@@ -12,8 +12,8 @@ from typing import Any
 from frbtriage.core.candidate import Candidate
 from frbtriage.core.mask import Mask
 from frbtriage.core.observation import UNKNOWN
+from frbtriage.core.observatory import load_observatory
 from frbtriage.core.options import Options
-from frbtriage.core.telescope import load_telescope
 from frbtriage.inputs import simulated
 from frbtriage.inputs.clocks import Clock, Timing
 from frbtriage.inputs.locate import locate
@@ -56,10 +56,8 @@ class Listed:
 
     def _locate(self, name: str) -> tuple[Path, bool]:
         """The file of this name, and whether it is there."""
-        moved = self._homonyms[PureWindowsPath(name).name] < 2
-        path = locate(
-            name, self._listed, self._raw.given_names.by_stem[PureWindowsPath(name).name], may_have_moved=moved
-        )
+        last = PureWindowsPath(name).name
+        path = locate(name, self._listed, self._raw.given_names.by_stem[last], may_have_moved=self._homonyms[last] < 2)
         return path, os.path.exists(path)  # noqa: PTH110 (Path's raises for a name that is too long)
 
     def _is_commented_out(self, line: Line) -> bool:
@@ -78,7 +76,7 @@ class Listed:
                 self._timelines.add(timeline)
             if line.error is not None:
                 raise InputError(line.error)
-            stated = self._given | {name: self._option(name, cell) for name, cell in line.options.items()}
+            stated = self._stated(line)
             if timeline is not None:
                 when = self._clock.timing(line, timeline, stated)
             return self._sound_source(line, path, timeline, when, stated)
@@ -101,12 +99,19 @@ class Listed:
         if not is_there:
             raise NoData(f"no such file: {path}")
         if not self._raw.is_raw(path):
+            if path.is_file() and not path.stat().st_size:
+                raise NoData(f"{path} is empty")
             return None
         timeline = self._raw.timeline(path)
         if line.time_s is None and line.mjd is not None and not timeline.holds(line.mjd):
             whole = self._raw.timeline(self._raw.observation_of(path)[0])
             return whole if whole.holds(line.mjd) else timeline
         return timeline
+
+    def _stated(self, line: Line) -> dict[str, Any]:
+        """A line's options go before the command's, but what earlier results merely record does not."""
+        own = {name: self._option(name, cell) for name, cell in line.options.items()}
+        return own | self._given if self._listed.is_results else self._given | own
 
     def _sound_source(
         self, line: Line, path: Path, timeline: Timeline | None, when: Timing, stated: dict[str, Any]
@@ -148,12 +153,11 @@ class Listed:
             return tuple(map(float, re.findall(r"\d+(?:\.\d+)?", cell)))
         if name == "telescope":
             if cell.lower().endswith(".toml"):
-                return load_telescope(locate(cell, self._listed))
+                return load_observatory(locate(cell, self._listed))
             try:
-                return load_telescope(cell)
+                return load_observatory(cell)
             except InputError as error:  # a table may well name a telescope only to label its rows
-                _log.log(
-                    logging.DEBUG if self._listed.is_results else logging.WARNING, "%s: %s", self._listed.path, error
-                )
+                if not self._listed.is_results:
+                    _log.warning("%s: %s", self._listed.path, error)
                 return self._options.telescope
         return cell
