@@ -3,6 +3,7 @@
 import io
 import json
 import re
+import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 from astropy.io import fits, votable
 from astropy.table import MaskedColumn, Table
-from astropy.units import Unit
+from astropy.units import Unit, UnitsWarning
 
 from frbtriage.plumbing.tables.own import CREATOR, STAMP
 
@@ -60,13 +61,16 @@ def _column(values: Sequence[Any], unit: str, form: str) -> MaskedColumn:
 def write(path: Path, cells: Mapping[str, Sequence[Any]], units: Mapping[str, str], form: str) -> None:
     """Write columns of plain Python values, in which None is an empty cell."""
     table = Table({name: _column(values, units.get(name, ""), form) for name, values in cells.items()})
+    if form in ("ecsv", "latex"):  # which Astropy writes many times faster from plain columns
+        table = Table([column if column.mask.any() else column.filled() for column in table.itercols()])
     if form == "fits":
         table.meta["CREATOR"] = CREATOR
         table.write(path, format="fits", overwrite=True)
     elif form == "votable":
         document = votable.from_table(table)
         document.description = STAMP
-        document.to_xml(str(path))
+        with warnings.catch_warnings(action="ignore", category=UnitsWarning):  # the standard frowns on erg
+            document.to_xml(str(path))
     else:
         path.write_text(_latex(table, units) if form == "latex" else _ecsv(table), encoding="utf-8")
 
