@@ -82,7 +82,7 @@ def test_the_levels_of_four_products_tell_what_they_are(tmp_path, levels, summed
     data = products("AABBCRCI") + np.array(levels)[:, None, None]
     waterfall = read(writers.filterbank(tmp_path / "a", data, FREQ, DT), dm=DM, time_s=TIME)
     assert np.nanmean(waterfall.data) == pytest.approx(sum(levels[:summed]), abs=0.1)
-    assert waterfall.flags == ()
+    assert waterfall.flags == (() if summed == 2 else ("no_burst_found",))
 
 
 def test_four_level_products_are_flagged_unless_named(tmp_path):
@@ -174,7 +174,7 @@ def test_only_the_libraries_needed_are_loaded(tmp_path):
     files = writers.catalog2(tmp_path / "a", ALIGNED, FREQ, DT), writers.filterbank(tmp_path / "b", RAW, FREQ, DT)
     code = (
         "import sys; from frbtriage.inputs import read; [read(path, dm=300) for path in sys.argv[1:]];"
-        "print({'astropy', 'scipy', 'pandas'} & set(sys.modules))"
+        "print({'astropy', 'scipy.optimize', 'pandas'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code, *files], text=True).strip() == "set()"
 

@@ -1,5 +1,5 @@
-"""Finding bursts in raw data at one DM, and cutting them out."""
+"""Finding bursts in raw data at one DM, and cutting them out. Numba is loaded only once a recording is searched."""
 
-from frbtriage.search.choose import burst
+from frbtriage.search.choose import burst, every_burst, quiet, spans
 
-__all__ = ["burst"]
+__all__ = ["burst", "every_burst", "quiet", "spans"]

@@ -1,79 +1,214 @@
-"""Telling a burst from interference in raw data. Boxes count their columns as `Cells` does."""
+"""Judging what the boxcars found from the recording's own channels: a burst, RFI, or nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from frbtriage.prepare.find import Box, brightest_box, sub_band_series
-from frbtriage.search.cells import BASELINE, Cells, Impulse, levelled
+from frbtriage.core.dispersion import delay_s, shift_channels
+from frbtriage.core.thresholds import BURST_SNR
+from frbtriage.search.boxcars import Box
+from frbtriage.search.common_mode import remove_common_changes
+from frbtriage.search.dedisperse import Dedisperser, Flash
+from frbtriage.search.significance import boxcar_snr
 
-IMPULSE_SNR = 10.0
-
-
-def impulse_behind(stretch: Cells, box: Box, weight: np.ndarray) -> Impulse | None:
-    """The flash of which a box may be a part, if dedispersion makes that much fainter."""
-    first = box.start + stretch.earliest[box.channels].min()
-    last = box.start + box.width + stretch.latest[box.channels].max() + 4
-    if last - first <= 1.5 * box.width + 4:
-        return None
-    margin = min(BASELINE // 2, first)
-    raw = levelled(stretch.raw[:, first - margin : min(last + margin, stretch.filled)])[0][:, margin:][
-        :, : last - first
-    ]
-    flash = brightest_box(sub_band_series(raw, weight), len(raw))
-    rows, when = flash.channels, first + flash.start
-    earliest, latest = stretch.earliest[rows].min(), stretch.latest[rows].max()
-    if flash.snr < max(box.snr, IMPULSE_SNR) or latest - earliest < flash.width + 4:
-        return None
-    # The same cells of a burst, however wide or bright, add up to at least as much along its sweep.
-    start, stop = when - flash.width, when + 2 * flash.width
-    streak = stretch.dedispersed[rows, max(start - latest, 0) : stop - earliest]
-    swept = np.convolve(weight[rows] @ streak, np.ones(flash.width)).max() if streak.size else np.inf
-    if weight[rows] @ stretch.raw[rows, when : when + flash.width].sum(axis=1) <= 1.5 * max(swept, 0):
-        return None
-    strength = raw[:, flash.start : flash.start + flash.width].sum(axis=1) / flash.width**0.5
-    lit = np.convolve(strength > 3, np.ones(3))[1:-1] > 0
-    lit[rows] = True
-    channels = np.repeat(lit, stretch.per_cell)[: len(stretch.shifts)]
-    return Impulse(channels, stretch.origin + start * stretch.factor, stretch.origin + stop * stretch.factor)
+WIDEST_S = 0.25
+UNDISPERSED = "undispersed, or swept the wrong way"
+NARROW_BAND = "confined to a few channels, with no sweep to be seen"
+_NARROW = 1 / 50  # of the band: a transmitter's share. CHIME's narrowest bursts fill several times that
+_NARROW_IF_LONG, _LONG_S = 1 / 8, 0.02
+_NARROW_DISCOUNT = 0.15  # RFI favours narrow bands: below a quarter, S/N that no sweep vouches for falls by this power
+_CLEARLY = 12.0  # the gain in squared S/N that prefers one sweep to another: noise gives it once in 4,000 at worst
+_DRIFT_COST = 5.0  # what noise gains in squared S/N from being allowed to drift
+_N_ROWS = 96
+_SIDE_WIDTHS, _SIDE_PIXELS = 20, 96  # how much is read on either side, for the noise
 
 
-def vetted_snr(stretch: Cells, box: Box, weight: np.ndarray) -> float:
-    """The S/N that is left of a box when steps, narrow-band and undispersed interference are allowed for."""
-    start, stop = box.start, box.start + box.width
-    cells, weight = stretch.dedispersed[box.channels], weight[box.channels]
-    gap, span = box.width // 2 + 1, max(2 * box.width, 16)
-    flanks = cells[:, max(start - gap - span, 0) : max(start - gap, 0)], cells[:, stop + gap : stop + gap + span]
-    flank = max((side.mean(axis=1) for side in flanks if side.size), key=weight.dot)  # a step has one high side
-    on = cells[:, start:stop]
-    excess = weight * (on.sum(axis=1) - flank * np.count_nonzero(on, axis=1)) / box.width**0.5
+@dataclass(frozen=True)
+class Pulse(Box):
+    """A box that has been measured again.
 
-    earliest, latest = start + stretch.earliest[box.channels], stop + stretch.latest[box.channels]
-    raw = stretch.raw[box.channels, earliest.min() : latest.max() + 4]
-    if raw.shape[1] > 1.5 * box.width + 8:
-        impulse = brightest_box(sub_band_series(levelled(raw)[0], weight), len(raw))
-        if impulse.snr > 1.2 * box.snr:
-            when = earliest.min() + impulse.start
-            excess[(earliest <= when + impulse.width) & (latest >= when)] = 0
+    Attributes:
+        rfi: What shows it to be RFI, if anything does.
+        is_swept: Whether it is clearly brighter dedispersed than not.
+    """
 
-    # One cell counts for little more than the next brightest.
-    order = np.argsort(excess)
-    excess[order[-1]] = min(excess[order[-1]], max(2 * excess[order[-2]], 3))
-    norm = max(weight @ weight, 1) ** 0.5
-    sides = (
-        cells[:, max(start - 24 * box.width, 0) : max(start - gap, 0)],
-        cells[:, stop + gap :][:, : 24 * box.width],
-    )
-    return min(box.snr, float(excess.sum() / norm / _wander([weight @ side / norm for side in sides], box.width)))
+    rfi: str = ""
+    is_swept: bool = False
 
 
-def _wander(sides: list[np.ndarray], width: int) -> float:
-    """By how much more than white noise the series on either side of a box vary over its width."""
-    steps = []
-    for side in sides:
-        total = np.cumsum(side[side != 0], dtype=float)
-        sums = total[width:] - total[:-width]
-        steps.append(np.abs(sums[width:] - sums[:-width]))
-    every = np.concatenate(steps)
-    if len(every) < 2 * width:
-        return 1.0
-    spread = np.median(every) / (0.954 * width**0.5)
-    return float(spread) if spread > 1 + 2.5 * (width / len(every)) ** 0.5 else 1.0
+@dataclass(frozen=True, eq=False)
+class _View:
+    """The surroundings of a box, in rows of standardised channels and in pixels of `factor` samples from `origin`.
+
+    Attributes:
+        sums, counts: Shaped (row, pixel). The count of channels in a sum is also its variance.
+        lag: Each row's delay in pixels for a unit of DM.
+        own: The rows of the box itself.
+        near: The pixels in which to look.
+    """
+
+    sums: np.ndarray
+    counts: np.ndarray
+    lag: np.ndarray
+    own: slice
+    near: slice
+    origin: int
+    factor: int
+
+
+def vet(box: Box, data: Dedisperser, flashes: Sequence[Flash], brighter: Sequence[Box]) -> Pulse:
+    """The pulse in a box, at the S/N that is left when steps and coloured noise are allowed for.
+
+    `flashes` are masked, and the `brighter` pulses nearby are kept out of the noise.
+    """
+    factor = max(box.width // 5, 1)
+    width = -(-box.width // factor)
+    side = max(_SIDE_WIDTHS * width, _SIDE_PIXELS)
+    origin, channels = box.start - side * factor, data.channels(box.low - 2, box.high + 2)
+    image = data.cut(channels, origin, 2 * side + width, factor, flashes)
+    for other in brighter:
+        first, last = ((sample - origin) // factor for sample in (other.start - other.width, other.stop + other.width))
+        if last < side or first > side + width:
+            image[:, max(first, 0) : max(last + 1, 0)] = np.nan
+
+    pulse = _judge(_view(image.copy(), channels, box, data, origin, factor), box, data)
+    if pulse.snr < 0.8 * box.snr and remove_common_changes(image, channels, data, origin, factor, box.width):
+        pulse = _judge(_view(image, channels, box, data, origin, factor), box, data)
+    if pulse.width * data.dt_s > max(1.2 * WIDEST_S, 12 * data.dt_s):  # a swell of the baseline
+        return replace(pulse, snr=0.0, rfi="")
+    if (
+        pulse.width > (1.5 if pulse.width * data.dt_s > _LONG_S else 3) * box.width + 2 and pulse.snr >= BURST_SNR
+    ):  # it may be wider still
+        return vet(replace(box, start=pulse.start, width=pulse.width), data, flashes, brighter)
+    # Baselines wander, most of all slowly, so a very wide burst must be brighter to count.
+    return replace(pulse, snr=pulse.snr / (1 + (pulse.width * data.dt_s / WIDEST_S) ** 2))
+
+
+def _view(image: np.ndarray, channels: np.ndarray, box: Box, data: Dedisperser, origin: int, factor: int) -> _View:
+    side = (box.start - origin) // factor
+    width, size = image.shape[1] - 2 * side, -(-len(channels) // _N_ROWS)
+    present = _standardise(image, slice(side - width, side + 2 * width))
+    firsts = np.arange(0, len(channels), size)
+    rows = (np.arange(len(channels)) // size == np.arange(len(firsts))[:, None]).astype(np.float32)
+    if swept_dm := data.dm - data.recording.dm:  # the shifts as they were rounded, so that DM 0 undoes them exactly
+        lag = data.shifts[channels] / swept_dm
+    else:
+        lag = delay_s(1, data.recording.freq_mhz[channels], data.recording.freq_mhz.max()) / data.dt_s
+    low, high = data.edges[[box.low, box.high]] - data.edges[max(box.low - 2, 0)]
+    own, near = slice(low // size, -(-high // size)), slice(side - 2 * width, side + 3 * width)
+    return _View(rows @ image, rows @ present, rows @ lag / (rows.sum(axis=1) * factor), own, near, origin, factor)
+
+
+def _judge(view: _View, box: Box, data: Dedisperser) -> Pulse:
+    """Narrow-band RFI is taken out and the rest judged again: a burst may lie under it, or it may be a scintle."""
+    narrow_rfi = None
+    for _ in range(4):
+        band, on = _best_rectangle(view)
+        snr = boxcar_snr(view.sums[band].sum(axis=0), view.counts[band].sum(axis=0), on)
+        pulse = Pulse(box.low, box.high, view.origin + on.start * view.factor, (on.stop - on.start) * view.factor, snr)
+        if snr < BURST_SNR - 2:
+            break
+        dispersed, undispersed = _snr_by_sweep(view, band, on, data.dm)
+        n_lit = view.counts[band, on].max(axis=1).sum()
+        share = n_lit / len(data.shifts)
+        gain, ratio = (_CLEARLY, 1.02) if share > _NARROW_IF_LONG else (_CLEARLY / 4, 1.0)  # the odds favour RFI there
+        if snr >= BURST_SNR - 1 and undispersed**2 > dispersed**2 + gain and undispersed > ratio * dispersed:
+            return replace(pulse, rfi=UNDISPERSED)
+        least = 1.1 if share > _NARROW else 1.5  # a few channels of RFI can line up by chance
+        is_swept = n_lit >= 4 and dispersed**2 > undispersed**2 + 1.5 * _CLEARLY and dispersed > least * undispersed
+        widest_rfi = _NARROW_IF_LONG if pulse.width * data.dt_s > _LONG_S else _NARROW
+        if is_swept or (n_lit > 1 and share > widest_rfi):
+            snr = max(snr * (1 if is_swept else min(4 * share, 1) ** _NARROW_DISCOUNT), _drifting_snr(view, snr, data))
+            pulse = replace(pulse, snr=float(snr), is_swept=bool(is_swept))
+            return pulse if snr >= BURST_SNR else narrow_rfi or pulse
+        if snr < BURST_SNR:
+            break
+        narrow_rfi = narrow_rfi or replace(pulse, rfi=NARROW_BAND)
+        view.sums[band] = view.counts[band] = 0
+    else:
+        pulse = replace(pulse, snr=0.0)
+    return narrow_rfi or pulse
+
+
+def _standardise(image: np.ndarray, on: slice) -> np.ndarray:
+    """Give each channel zero mean and unit noise outside `on`, in place, with zero where masked; say where not."""
+    present = np.isfinite(image)
+    off = present.copy()
+    off[:, on] = False
+    counts = off.sum(axis=1, dtype=np.float32)
+    np.copyto(image, 0, where=~present)
+    mean = np.vecdot(image, off.astype(np.float32)) / np.maximum(counts, 1)
+    image -= mean[:, None]
+    image *= present
+    if not 1e-12 < (unit := float(np.abs(image[:, ::8]).mean())) < 1e12 and unit:  # the squares would not fit
+        image /= unit
+        mean /= unit
+    quiet = image * off
+    sigma = np.sqrt(np.vecdot(quiet, quiet) / np.maximum(counts - 3, 1))
+    live = (counts >= 8) & (sigma > 1e-6 * np.abs(mean)) & np.isfinite(sigma) & (sigma > 0)
+    image *= np.divide(1, sigma, out=np.zeros_like(sigma), where=live)[:, None]
+    present[~live] = False
+    return present
+
+
+def _best_run(values: np.ndarray, variances: np.ndarray) -> slice:
+    """The consecutive values whose sum has the highest S/N."""
+    total, variance = np.zeros((2, len(values) + 1))
+    total[1:], variance[1:] = values.cumsum(), variances.cumsum()
+    spread = variance - variance[:, None]
+    snr = np.where(spread > 0, (total - total[:, None]) / np.sqrt(np.maximum(spread, 1e-9)), -np.inf)
+    first, last = divmod(int(snr.argmax()), len(total))
+    return slice(first, max(last, first + 1))
+
+
+def _best_rectangle(view: _View) -> tuple[slice, slice]:
+    """The rows and the pixels of the highest S/N, above each row's level on either side."""
+    sums, near = view.sums, view.near
+    span = near.stop - near.start
+    beside = np.r_[near.start - span : near.start, near.stop : near.stop + span]
+    level = sums[:, beside].sum(axis=1) / np.maximum(view.counts[:, beside].sum(axis=1), 1)
+    counts = view.counts[:, near]
+    excess = sums[:, near] - level[:, None] * counts
+    on = _best_run(excess[view.own].sum(axis=0), np.ones(span))
+    band = _best_run(excess[:, on].sum(axis=1), counts[:, on].sum(axis=1))
+    on = _best_run(excess[band].sum(axis=0), np.ones(span))
+    return band, slice(near.start + on.start, near.start + on.stop)
+
+
+def _drifting_snr(view: _View, snr: float, data: Dedisperser) -> float:
+    """The S/N along the best downward drift. A rectangle holds little of such a burst, which matters if it is faint."""
+    if snr > 2 * BURST_SNR:
+        return 0.0
+    place = ((view.own.start + view.own.stop - 1) / 2 - np.arange(len(view.sums))) / (view.own.stop - view.own.start)
+    best = 0.0
+    for widths in (0.7, 1.5):
+        shifts = np.rint(place * widths * (view.near.stop - view.near.start) / 5).astype(int)
+        tilted = replace(view, sums=shift_channels(view.sums, shifts), counts=shift_channels(view.counts, shifts))
+        band, on = _best_rectangle(tilted)
+        is_broad = tilted.counts[band, on].max(axis=1).sum() > _NARROW_IF_LONG * len(data.shifts)
+        if is_broad and np.ptp(shifts[band]) >= (on.stop - on.start) / 2:
+            best = max(best, boxcar_snr(tilted.sums[band].sum(axis=0), tilted.counts[band].sum(axis=0), on))
+    return max(best**2 - _DRIFT_COST, 0) ** 0.5 if best > 0 else 0.0
+
+
+def _snr_by_sweep(view: _View, band: slice, on: slice, dm: float) -> tuple[float, float]:
+    """The best S/N near `on` at `dm` or more, and at a DM of zero or less.
+
+    The trials turn the pulse by up to twice its width.
+    """
+    width, lag = on.stop - on.start, view.lag[band] - view.lag[band][(band.stop - band.start) // 2]
+    turned = dm + np.linspace(-2, 2, 13) * width / (np.ptp(lag) or 1)
+    trials = np.concatenate([[0, dm], turned[(turned < 0) | (turned > dm)]])
+    first, last = max(on.start - 2 * width - 4, 0), min(on.stop + 2 * width + 4, view.sums.shape[1])
+    span = last - first
+    rows = np.zeros((len(lag), view.sums.shape[1] + 2 * span), np.float32)
+    rows[:, span:-span] = view.sums[band]
+    starts = np.clip(last + np.rint((trials[:, None] - dm) * lag).astype(int), 0, rows.shape[1] - span)
+    total = np.zeros((len(trials), span + 1))
+    total[:, 1:] = sliding_window_view(rows, span, axis=1)[np.arange(len(lag)), starts].sum(axis=1).cumsum(axis=1)
+    sizes = range(1, min(2 * width, span) + 1)
+    snr = np.max([(total[:, size:] - total[:, :-size]).max(axis=1) / size**0.5 for size in sizes], axis=0)
+    snr = np.maximum(snr, 0) / max(view.counts[band, on].max(axis=1).sum(), 1) ** 0.5
+    return float(snr[trials >= dm].max()), float(snr[trials <= 0].max())

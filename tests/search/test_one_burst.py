@@ -12,8 +12,9 @@ from frbtriage import Waterfall
 from frbtriage.core.recording import Recording
 from frbtriage.inputs import read
 from frbtriage.plumbing.errors import InputError
+from frbtriage.search.dedisperse import Dedisperser
 from frbtriage.search.peak import peak
-from frbtriage.search.scan import brightest
+from frbtriage.search.stretch import search_stretch
 
 FREQ, DT, DM = np.linspace(1515, 1200, 64), 1e-3, 400.0
 
@@ -69,7 +70,8 @@ def test_no_part_of_a_burst_is_taken_for_an_impulse(seed):
     centre_mhz = rng.uniform(1220, 1500)
     band_mhz = centre_mhz - breadth_mhz / 2, centre_mhz + breadth_mhz / 2
     data = scene(rng.uniform(0.5, 2), 4000, dm=dm, width_s=width_s, snr=snr, band_mhz=band_mhz, seed=seed)
-    assert not brightest(Recording.of(Waterfall(data, FREQ, DT)), dm * rng.uniform(0.97, 1.03))[1]
+    found = search_stretch(Dedisperser(Recording.of(Waterfall(data, FREQ, DT)), dm * rng.uniform(0.97, 1.03)), 0, 4000)
+    assert not found.flashes
 
 
 def test_the_cut_out_knows_its_smearing_and_keeps_a_wide_bursts_components(tmp_path):
@@ -142,7 +144,7 @@ def test_memory_does_not_grow_with_the_file(tmp_path):
     waterfall, large = peak_bytes(path, dm=DM, time_s=2)
     assert large < 3 * small and arrival_s(waterfall) == pytest.approx(2, abs=2 * DT)
     searching = []
-    for size in (2**23, 2**24):
+    for size in (2**25, 2**26):
         with path.open("r+b") as file:
             file.truncate(size)
         searching.append(peak_bytes(path, dm=DM)[1])

@@ -1,0 +1,83 @@
+"""The boxes of sub-bands and samples that stand out of a set of series."""
+
+from dataclasses import dataclass
+from functools import cache
+from itertools import count
+
+import numpy as np
+
+from frbtriage.search import kernels
+
+_NARROWER = 12  # a box so much narrower than another is not explained by it
+_BASELINE_LEVELS = 4  # the baseline follows means of 2^4 samples, nine at a time
+
+
+@dataclass(frozen=True)
+class Box:
+    """The sub-bands from `low` up to `high`, for `width` samples from `start`."""
+
+    low: int
+    high: int
+    start: int
+    width: int
+    snr: float
+
+    @property
+    def stop(self) -> int:
+        return self.start + self.width
+
+    @property
+    def centre(self) -> float:
+        return self.start + self.width / 2
+
+
+def brightest_boxes(series: np.ndarray, origin: int, n_live: np.ndarray, threshold: float, widest: int) -> list[Box]:
+    """The boxes above `threshold` that no brighter one overlaps in time, unless it is far wider. Brightest first.
+
+    Widths run 1, 2, 3, 4, 6, 8, 12 ... up to about `widest`. Each is judged against the baseline and the noise that
+    the series show at its own time scale. Column 0 is sample `origin`.
+    """
+    ranges, found, halvings = _ranges(len(series)), [], [series]
+    for level in count():
+        while len(halvings) <= _BASELINE_LEVELS and halvings[-1].shape[1] >= 18:
+            halvings.append(np.empty((len(series), halvings[-1].shape[1] // 2), np.float32))
+            kernels.halve(halvings[-2], halvings[-1])
+        if level and (len(halvings) == 1 or 2 << level > widest):
+            break
+        step, means, binned = 2 ** (len(halvings) - 1), halvings[-1], halvings.pop(0)
+        snr, choice = np.zeros(binned.shape[1], np.float32), np.zeros(binned.shape[1], np.int16)
+        unit, narrowest = 0.5 ** (level / 2), 2 if level else 1
+        kernels.best_boxcars(binned, _baseline(means), step, n_live, unit, ranges, narrowest, threshold, snr, choice)
+        if (at := np.flatnonzero(snr > 0)).size:
+            found.append((snr[at], at << level, (choice[at] % 4).astype(int) << level, choice[at] // 4))
+        if not halvings:
+            break
+    if not found:
+        return []
+
+    columns = [np.concatenate(column) for column in zip(*found, strict=True)]
+    order, boxes = np.argsort(-columns[0], kind="stable"), []
+    narrowest_at = np.full(series.shape[1], np.iinfo(np.int32).max // 2, np.int32)
+    for value, start, width, number in zip(*(column[order].tolist() for column in columns), strict=True):
+        if narrowest_at[start : start + width].min() >= _NARROWER * width:
+            narrowest_at[start : start + width] = width
+            boxes.append(Box(int(ranges[number, 0]), int(ranges[number, 1]), origin + start, width, value))
+    return boxes
+
+
+@cache
+def _ranges(n_bands: int) -> np.ndarray:
+    """Overlapping runs of sub-bands, from one to all, so spaced that a burst loses little S/N between them."""
+    sizes = ((1, 1), (2, 1), (4, 2), (6, 2), (8, 4), (12, 4), (n_bands, 1))
+    return np.array(sorted({(low, low + size) for size, step in sizes for low in range(0, n_bands - size + 1, step)}))
+
+
+def _baseline(means: np.ndarray) -> np.ndarray:
+    """Tukey's ninther, running: like a median of nine, it follows a step and ignores a pulse, at less cost."""
+    if means.shape[1] < 5:
+        return np.zeros_like(means)
+    level = np.concatenate([means[:, 4:0:-1], means, means[:, -2:-6:-1]], axis=1)
+    for gap in (1, 3):
+        before, at, after = level[:, : -2 * gap], level[:, gap:-gap], level[:, 2 * gap :]
+        level = np.maximum(np.minimum(before, at), np.minimum(np.maximum(before, at), after))
+    return level

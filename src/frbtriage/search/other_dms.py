@@ -1,0 +1,60 @@
+"""A coarse look at every DM, to say why a burst was not where it was expected. It is no blind search."""
+
+import numpy as np
+
+from frbtriage.core.candidate import Candidate
+from frbtriage.core.dispersion import delay_s
+from frbtriage.core.noise import lower_sigma, running_median
+
+MAX_SAMPLES = 1024
+_MAX_CHANNELS = 256
+_SNR = 8.0  # there are a million trials, in data that are not cleaned
+
+
+def best_sweep(image: np.ndarray, freq_mhz: np.ndarray, dt_s: float) -> Candidate | None:
+    """The brightest pulse at any DM whose sweep fits in a (frequency, time) image, if there is a clear one.
+
+    Rows ascend in frequency. The time counts from the first sample, and the DM from the image's own.
+    """
+    factor, merged = -(-image.shape[1] // MAX_SAMPLES), -(-len(image) // _MAX_CHANNELS)
+    rows = _standardised(_binned(_standardised(_binned(image, factor)).T, merged).T)
+    freq_mhz, dt_s = _binned(freq_mhz[None], merged)[0], dt_s * factor
+    if rows.shape[1] < 64 or not (n_live := np.count_nonzero(rows.any(axis=1))):
+        return None
+    lag = delay_s(1, freq_mhz[::-1], freq_mhz[-1])
+    sums, best = _sums_along_sweeps(rows[::-1], lag * (rows.shape[1] - 1) / lag[-1]), None
+    for width in (1, 2, 4, 8):
+        sums = sums if width == 1 else sums[:, : -width // 2] + sums[:, width // 2 :]
+        sweep, start = divmod(int(sums.argmax()), sums.shape[1])
+        noise = max((n_live * width) ** 0.5, float(lower_sigma(sums[sweep, : max(sums.shape[1] - sweep, 32)])))
+        if (snr := float(sums[sweep, start]) / noise) > (best.snr or 0 if best else _SNR):
+            best = Candidate((start + width / 2) * dt_s, sweep * dt_s / lag[-1], width * dt_s, snr)
+    return best
+
+
+def _binned(image: np.ndarray, factor: int) -> np.ndarray:
+    length = image.shape[1] // factor
+    return image[:, : length * factor].reshape(len(image), length, factor).mean(axis=2)
+
+
+def _standardised(image: np.ndarray) -> np.ndarray:
+    """Each row less its baseline, with unit variance, which caps RFI. What is masked becomes zero."""
+    present = np.isfinite(image)
+    level = np.where(present, image, 0).sum(axis=1, dtype=float) / np.maximum(present.sum(axis=1), 1)
+    image = np.where(present, image - level[:, None], 0)
+    if image.shape[1] >= 128:
+        image -= running_median(image, 128) * present
+    spread = image.std(axis=1, keepdims=True)
+    return np.divide(image, spread, out=np.zeros_like(image), where=spread > 1e-6 * np.abs(level[:, None])).astype("f4")
+
+
+def _sums_along_sweeps(rows: np.ndarray, lag: np.ndarray) -> np.ndarray:
+    """Sums shaped (sweep, start), for every sweep up to that of `lag`: Zackay and Ofek's fast DM transform."""
+    if len(rows) == 1:
+        return rows
+    half, length = len(rows) // 2, rows.shape[1]
+    upper, lower = _sums_along_sweeps(rows[:half], lag[:half]), _sums_along_sweeps(rows[half:], lag[half:])
+    share = np.linspace(0, 1, int(np.ceil(lag[-1] - lag[0])) + 1)
+    in_upper, in_lower = (np.rint(share * (len(part) - 1)).astype(int) for part in (upper, lower))
+    delayed = np.lib.stride_tricks.sliding_window_view(np.pad(lower, ((0, 0), (0, length))), length, axis=1)
+    return upper[in_upper] + delayed[in_lower, np.minimum(np.rint(share * (lag[half] - lag[0])).astype(int), length)]

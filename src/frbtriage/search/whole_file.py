@@ -1,0 +1,129 @@
+"""Searching a recording from end to end, in spans that are independent and of bounded memory."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+
+from frbtriage.core.flags import Flag
+from frbtriage.core.options import Options
+from frbtriage.core.recording import Recording
+from frbtriage.core.thresholds import BURST_SNR, SEARCH_SNR
+from frbtriage.core.waterfall import Waterfall
+from frbtriage.search.cutout import cut_out, cut_out_at
+from frbtriage.search.dedisperse import Dedisperser
+from frbtriage.search.peak import brightness
+from frbtriage.search.readings import best_reading, dedispersers
+from frbtriage.search.stretch import (
+    MAX_MARGIN,
+    WIDEST_S,
+    Detection,
+    Findings,
+    check_sweep,
+    search_around,
+    search_stretch,
+)
+
+_MAX_SPAN = 2**19  # samples
+_MIN_SPAN_VALUES = 2**24
+
+
+def spans(recording: Recording, options: Options) -> list[tuple[float, float]]:
+    data = dedispersers(recording, options)[0]
+    check_sweep(data, 0)
+    overlap = 2 * _margin(data) + int(np.ptp(data.shifts))
+    length = min(max(12 * overlap, _MIN_SPAN_VALUES // len(data.shifts)), _MAX_SPAN)
+    edges = np.linspace(0, recording.duration_s, -(-data.n_samples // length) + 1).tolist()
+    return list(pairwise(edges))
+
+
+def every_burst(recording: Recording, options: Options, span: tuple[float, float]) -> Iterator[Waterfall]:
+    found = _search(recording, options, span)
+    bursts, data = _listed(found, options), found.data
+    start, stop = (_seam(data, edge_s, bursts, options) for edge_s in span)
+    for burst in bursts:
+        if start <= burst.peak.centre < stop:
+            yield cut_out(burst, found, options)
+
+
+def brightest(recording: Recording, options: Options) -> Waterfall:
+    """The brightest burst, or else a quiet stretch."""
+    best = None
+    for span in spans(recording, options):
+        found = _search(recording, options, span)
+        if (burst := _brightest(found, options)) and (best is None or burst.peak.snr > best[0].peak.snr):
+            best = burst, found
+    return cut_out(*best, options) if best else quiet(recording, options)
+
+
+def quiet(recording: Recording, options: Options) -> Waterfall:
+    """The faintest of four stretches, so that what the search turned down as RFI does not come back as a burst."""
+    data = dedispersers(recording, options)[0]
+    length = max(data.n_samples - data.shifts.max(), data.n_samples / 10)
+    stretches = (
+        cut_out_at(sample, 1, search_around(data, sample, 0, 1), options) for sample in length * np.arange(1, 5) / 5
+    )
+    flags, message = (*recording.flags, Flag.NO_BURST_FOUND), _undispersed(recording, options)
+    return replace(min(stretches, key=brightness), expected_s=None, flags=flags, message=message)
+
+
+def _undispersed(recording: Recording, options: Options) -> str:
+    """A short file whose one pulse is undispersed may well be a cut-out that has been dedispersed."""
+    if len(every_span := spans(recording, options)) > 1:
+        return ""
+    found = _search(recording, options, every_span[0])
+    clear = [pulse for pulse in found.rfi if pulse.snr >= 10 and pulse.high - pulse.low >= found.data.n_bands / 4]
+    if not clear or np.ptp([pulse.stop for pulse in clear]) > np.ptp(found.data.shifts):
+        return ""
+    return (
+        f"no burst at DM {found.data.dm:g}, but an undispersed pulse of S/N {max(pulse.snr for pulse in clear):.0f}: "
+        "RFI, unless the file is dedispersed already, for which give `dm` as 0"
+    )
+
+
+def _margin(data: Dedisperser) -> int:
+    """How many samples are searched beyond each end of a span, so that its widest bursts have their baseline."""
+    return int(np.clip(6 * WIDEST_S / data.dt_s, 512, MAX_MARGIN))
+
+
+def _threshold(options: Options) -> float:
+    return options.min_snr or SEARCH_SNR
+
+
+def _search(recording: Recording, options: Options, span: tuple[float, float]) -> Findings:
+    def search(data: Dedisperser) -> Findings:
+        start = round(span[0] / data.dt_s) - _margin(data) if span[0] > 0 else -int(data.shifts.max())
+        return search_stretch(data, start, round(span[1] / data.dt_s) + _margin(data), _faintest(options))
+
+    return best_reading(dedispersers(recording, options), search, partial(_brightest, options=options))
+
+
+def _faintest(options: Options) -> float:
+    """Pulses too faint for a row still count as a burst's parts, and as neighbours to be kept out of its cut-out."""
+    return min(_threshold(options), BURST_SNR)
+
+
+def _listed(found: Findings, options: Options) -> list[Detection]:
+    return [burst for burst in found.bursts if burst.peak.snr >= _threshold(options)]
+
+
+def _brightest(found: Findings, options: Options) -> Detection | None:
+    return max(_listed(found, options), key=lambda burst: burst.peak.snr, default=None)
+
+
+def _seam(data: Dedisperser, edge_s: float, bursts: list[Detection], options: Options) -> float:
+    """The sample at which one span hands over to the next: the one near their edge that is furthest from any burst.
+
+    Two spans can place a burst a little differently. Both repeat the same small search here, and so agree.
+    """
+    if not 0 < edge_s < data.recording.duration_s:
+        return np.inf if edge_s > 0 else -np.inf
+    edge, reach = round(edge_s / data.dt_s), _margin(data) // 3
+    if all(burst.stop < edge - 2 * reach or burst.start > edge + 2 * reach for burst in bursts):
+        return edge
+    near = search_stretch(data, edge - 3 * reach, edge + 3 * reach, _faintest(options)).bursts
+    places = np.linspace(edge - reach, edge + reach, 129)
+    clear = [np.maximum(burst.start - places, places - burst.stop) for burst in near]
+    return float(places[np.min(clear, axis=0).argmax()]) if clear else edge
