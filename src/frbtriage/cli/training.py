@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from frbtriage.simulate import Recipe
 
 _PAPER = "The paper's networks"
-_PAPER_TYPES = "I,II,III,IV,V"
 
 Quick = Annotated[bool, typer.Option("--quick", help="A small trial, in under half a minute.")]
 Count = Annotated[int | None, typer.Option(min=20, max=10**8, help="Simulated bursts, over all types.")]
@@ -59,9 +58,10 @@ def recipe_for(
     architecture: str, name: str | None, telescope: str | None, types: str | None, snr_shares: str | None
 ) -> "Recipe":
     """The paper's networks learn its recipe and its five types, unless told otherwise."""
-    ours = architecture == "default"
-    name = name or ("survey" if ours or telescope else "paper")
-    return make_recipe(name, telescope, types or (None if ours else _PAPER_TYPES), snr_shares)
+    from frbtriage.training.settings import usual_for
+
+    usual = usual_for(architecture)
+    return make_recipe(name or ("survey" if telescope else usual.recipe), telescope, types or usual.types, snr_shares)
 
 
 def parse_size(text: str | None) -> tuple[int, int] | None:

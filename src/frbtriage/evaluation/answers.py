@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from frbtriage.evaluation.cases import Case
-from frbtriage.morphology.classifier import load_classifier
+from frbtriage.pipeline import Pipeline
 from frbtriage.morphology.labels import name_key
 from frbtriage.morphology.prediction import Prediction
 from frbtriage.plumbing.errors import InputError, UsageError
@@ -19,12 +19,13 @@ _BATCH = 32
 
 @dataclass(frozen=True)
 class Answer:
-    """`snr` is the true S/N where that is known, and else the measured one."""
+    """`snr` is the true S/N where that is known, and else the measured one. `trained_on` bursts flatter the model."""
 
     name: str
     label: str
     snr: float
     prediction: Prediction
+    trained_on: bool = False
 
 
 @dataclass(frozen=True)
@@ -44,37 +45,41 @@ def place_of(answers: Sequence[Answer], name: str) -> int:
     raise UsageError(f"no burst named {name!r} was scored; the first is {answers[0].name}")
 
 
-def _answer_batch(model: Path | None, types: tuple[str, ...], cases: Sequence[Case]) -> Answers:
-    classifier, answers = load_classifier(model), Answers([], [], [])
+def _answer_batch(pipeline: Pipeline, cases: Sequence[Case]) -> Answers:
+    answers, trained_on = Answers([], [], []), set(pipeline.classifier().card.trained_on)
     for case in cases:
         try:
             burst = case.load()
         except InputError as error:
             answers.failures.append(str(error))
             continue
-        if burst.label is None or (types and burst.label not in types):
+        if burst.label is None or (pipeline.types and burst.label not in pipeline.types):
             answers.unlabelled.append(case.name)
             continue
         try:
-            prepared = prepare(burst.waterfall)
+            result = pipeline(burst.waterfall, burst.options)
         except InputError as error:
             answers.failures.append(f"{case.name}: {error}")
             continue
-        snr = prepared.snr if burst.snr is None else burst.snr
-        prediction = classifier.predict(burst.waterfall, prepared, types=types)
-        answers.answered.append(Answer(case.name, burst.label, snr, prediction))
+        snr, seen = result.snr if burst.snr is None else burst.snr, not trained_on.isdisjoint(burst.marks)
+        answers.answered.append(Answer(case.name, burst.label, snr, result.prediction, seen))
     return answers
 
 
 def answer(
-    cases: Sequence[Case], model: Path | None = None, *, types: tuple[str, ...] = (), jobs: int | None = None
+    cases: Sequence[Case],
+    model: Path | None = None,
+    *,
+    types: tuple[str, ...] = (),
+    fit: bool = True,
+    jobs: int | None = None,
 ) -> Answers:
-    """With `types`, the model chooses among those alone, and bursts of other types count as unlabelled."""
-    load_classifier(model).among(types)  # a bad folder should fail here, and not in a worker
+    """What `classify` answers. With `types` it chooses among those alone, and other bursts count as unlabelled."""
+    pipeline = Pipeline.load(model, fit=fit, types=types)
     batches = [cases[start : start + _BATCH] for start in range(0, len(cases), _BATCH)]
     answers = Answers([], [], [])
     for part in track(
-        ordered_map(partial(_answer_batch, model, types), batches, jobs=jobs), "Classifying", len(batches)
+        ordered_map(partial(_answer_batch, pipeline), batches, jobs=jobs), "Classifying", len(batches)
     ):
         answers.answered.extend(part.answered)
         answers.unlabelled.extend(part.unlabelled)

@@ -11,6 +11,7 @@ from frbtriage.evaluation.answers import Answer
 from frbtriage.evaluation.pairs import contests, votes_of
 from frbtriage.evaluation.scores import Scores, accuracy_by_snr, score_rows
 from frbtriage.morphology.card import Card
+from frbtriage.morphology.labels import UNTYPED
 from frbtriage.morphology.pairwise import pair_name
 from frbtriage.plumbing.tables import write_table
 
@@ -21,13 +22,14 @@ def write_evaluation(
     """Write the tables and plots. `classes` were open to the model, and answer number `shown` gets its matrix drawn."""
     write_table(score_rows(scores, kind), folder / "scores.csv")
     rows = (
-        {"name": one.name, "label": one.label, "type": one.prediction.type, "snr": one.snr} | one.prediction.columns()
+        {"name": one.name, "label": one.label, "type": one.prediction.type, "snr": one.snr} | one.prediction.columns() | {"trained_on": one.trained_on}
         for one in answers
     )
     write_table(rows, folder / "answers.csv", digits=6)
 
     votes, labels, example = votes_of(answers, classes), np.array([one.label for one in answers]), answers[shown]
-    title = f"{len(answers)} {kind}: accuracy {scores.metrics['accuracy'].value:.2f}"
+    metric, first = next(iter(scores.metrics.items()))
+    title = f"{len(answers)} {kind}: {metric.replace('_', ' ')} {first.value:.2f}"
     figures = {
         "confusion": plots.confusion_figure(scores.confusion, title),
         "confidence_matrix": plots.confidence_figure(
@@ -47,7 +49,7 @@ def write_evaluation(
             "pair_confusions": plots.pair_confusion_figure(pairs),
             "error_rates": plots.error_rate_figure(pairs),
         }
-    if bursts := [one for one in answers if one.label != "none" and one.snr > 0]:
+    if bursts := [one for one in answers if one.label not in ("none", UNTYPED) and one.snr > 0]:
         right = np.array([one.label == one.prediction.type for one in bursts])
         by_snr = accuracy_by_snr(np.array([one.snr for one in bursts]), right, [one.name for one in bursts])
         write_table(by_snr, folder / "accuracy_by_snr.csv", digits=4)

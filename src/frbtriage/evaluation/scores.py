@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
+from frbtriage.morphology.labels import UNTYPED
 from frbtriage.morphology.types import MULTI_COMPONENT, TYPES
 
 _RESAMPLES = 1000
@@ -28,20 +29,30 @@ class Scores:
 
     metrics: dict[str, Score]
     confusion: np.ndarray
+    count: int
 
 
 def score(labels: Sequence[str], probabilities: np.ndarray, groups: Sequence[str] | None = None) -> Scores:
-    """Score probabilities over TYPES. Cases in one group, such as draws of one twin, are resampled together."""
-    truth, answer = np.array([TYPES.index(label) for label in labels]), probabilities.argmax(axis=1)
+    """Score probabilities over TYPES. Cases in one group, such as draws of one twin, are resampled together.
+
+    A case labelled UNTYPED counts towards `burst_or_not` alone.
+    """
+    typed, is_burst = np.array(labels) != UNTYPED, np.array(labels) != "none"
+    truth = np.array([TYPES.index(label) if label != UNTYPED else 0 for label in labels])
+    answer = probabilities.argmax(axis=1)
     confidence, size = probabilities.max(axis=1), len(TYPES)
     bins = np.minimum(confidence * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(int)
     group = np.arange(len(truth)) if groups is None else np.unique(groups, return_inverse=True)[1]
-    present, multi = np.unique(truth), np.isin(TYPES, MULTI_COMPONENT)
+    present, multi = np.unique(truth[typed]), np.isin(TYPES, MULTI_COMPONENT)
 
     def confusion(weight: np.ndarray) -> np.ndarray:
-        return np.bincount(truth * size + answer, weight, size * size).reshape(size, size)
+        return np.bincount(truth * size + answer, weight * typed, size * size).reshape(size, size)
 
     def metrics(weight: np.ndarray) -> dict[str, float]:
+        found = {"burst_or_not": weight @ (is_burst == (answer != TYPES.index("none"))) / weight.sum()}
+        return of_types(weight * typed) | found if typed.any() else found
+
+    def of_types(weight: np.ndarray) -> dict[str, float]:
         counts = confusion(weight) / weight.sum()
         right, labelled, answered = counts.diagonal()[present], counts.sum(axis=1)[present], counts.sum(axis=0)[present]
         recall = right / labelled
@@ -63,13 +74,13 @@ def score(labels: Sequence[str], probabilities: np.ndarray, groups: Sequence[str
     return Scores(
         {name: Score(float(values[name]), *ends) for name, ends in zip(values, limits.T.tolist(), strict=True)},
         confusion(np.ones(len(truth))).astype(int),
+        len(truth),
     )
 
 
 def score_rows(scores: Scores, kind: str) -> list[dict[str, object]]:
-    count = int(scores.confusion.sum())
     return [
-        {"data": kind, "count": count, "metric": name} | {key: round(end, 4) for key, end in asdict(score).items()}
+        {"data": kind, "count": scores.count, "metric": name} | {key: round(end, 4) for key, end in asdict(score).items()}
         for name, score in scores.metrics.items()
     ]
 

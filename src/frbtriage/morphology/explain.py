@@ -4,8 +4,8 @@ Patches are put back one by one, in random orders, into an image of pure noise, 
 that it makes to the probabilities. Every order's changes add up to the whole, so the values do too.
 """
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise, product
 
@@ -13,8 +13,6 @@ import numpy as np
 
 from frbtriage.core.waterfall import Waterfall
 from frbtriage.morphology.classifier import Classifier
-from frbtriage.morphology.inputs import N_PIXELS, encode
-from frbtriage.morphology.paper_input import paper_image, scaled
 from frbtriage.morphology.prediction import Prediction
 from frbtriage.morphology.types import TYPES
 from frbtriage.plumbing.progress import track
@@ -22,7 +20,6 @@ from frbtriage.prepare import Prepared
 
 _N_BANDS = 8
 _BURST_COLUMNS = 6
-_NOISE_SNR = 3.5  # about what the search finds in pure noise
 _EVALUATIONS = 3000
 _PIXEL_BUDGET = 6e7  # through the paper's networks, which keeps those to a few seconds as well
 
@@ -47,44 +44,6 @@ class Explanation:
     base: np.ndarray
 
 
-@dataclass(frozen=True, eq=False)
-class _Canvas:
-    """The `data` that `encode` turns into a network's input, which sees only the `shown` samples."""
-
-    data: np.ndarray
-    sigma: np.ndarray
-    encode: Callable[[np.ndarray], np.ndarray]
-    shown: slice
-    on: slice
-    start_s: float
-    dt_s: float
-
-
-def _default_canvas(prepared: Prepared) -> _Canvas:
-    box, start = prepared.box, prepared.window_start(N_PIXELS)
-
-    def flux(data: np.ndarray) -> float:
-        return float(prepared.weight[box.channels] @ data[box.channels, box.start : box.start + box.width].sum(axis=1))
-
-    whole = flux(prepared.data) or 1.0
-
-    def encode_part(data: np.ndarray) -> np.ndarray:
-        """The network is told the S/N too, and that must fade with the burst."""
-        share = flux(data) / whole
-        snr, box_snr = (max(value * share, min(value, _NOISE_SNR)) for value in (prepared.snr, box.snr))
-        return encode(replace(prepared, data=data, snr=snr, box=replace(box, snr=box_snr)))
-
-    shown = slice(max(start, 0), min(start + N_PIXELS * prepared.scale, prepared.data.shape[1]))
-    sigma = prepared.valid.astype(np.float32)
-    return _Canvas(prepared.data, sigma, encode_part, shown, prepared.on, prepared.start_s, prepared.dt_s)
-
-
-def _paper_canvas(waterfall: Waterfall, prepared: Prepared, shape: tuple[int, ...]) -> _Canvas:
-    image = paper_image(waterfall, prepared, shape)
-    sigma = np.full(shape, image.sigma, np.float32)
-    return _Canvas(image.data, sigma, scaled, slice(0, shape[1]), image.on, image.start_s, image.dt_s)
-
-
 def _column_edges(shown: slice, on: slice) -> np.ndarray:
     """Narrow columns across the burst, then one as wide as the burst and one for the rest on either side."""
     width = max(on.stop - on.start, 4)
@@ -104,11 +63,8 @@ def explain(
 ) -> Explanation:
     """Estimate the Shapley values from about so many `evaluations` of the model. Scatter falls as their root."""
     card, classes = classifier.card, classifier.among(types)
-    if card.architecture == "default":
-        canvas, usual = _default_canvas(prepared), _EVALUATIONS
-    else:
-        canvas = _paper_canvas(waterfall, prepared, card.input_shape)
-        usual = min(_EVALUATIONS, int(_PIXEL_BUDGET / canvas.data.size / max(len(card.thresholds), 1)))
+    canvas = card.design.canvas(waterfall, prepared, card.input_shape)
+    usual = min(_EVALUATIONS, int(_PIXEL_BUDGET / canvas.cost / len(card.design.networks(card.classes))))
     rows = np.unique(np.arange(_N_BANDS + 1) * len(canvas.data) // _N_BANDS)
     columns = _column_edges(canvas.shown, canvas.on)
     patches = [(slice(*band), slice(*span)) for band, span in product(pairwise(rows), pairwise(columns))]

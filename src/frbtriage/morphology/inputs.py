@@ -2,12 +2,14 @@
 
 import numpy as np
 
+from frbtriage.morphology.sweep import Sweep, measure_sweep
 from frbtriage.prepare import Prepared
 from frbtriage.prepare.resample import regroup_channels
 
 N_BANDS = 32
 N_PIXELS = 96
 N_FINE = 256
+_N_LATER = 7 + len(Sweep._fields)  # the context that models of version 1 do not take
 
 LAYOUT = {
     "image": N_BANDS * N_PIXELS,  # (band, pixel), in units of the noise
@@ -16,9 +18,10 @@ LAYOUT = {
     "on_pulse": N_PIXELS,
     "spectrum": N_FINE,  # fine enough for a sidelobe's fringes
     "fine_weight": N_FINE,
-    "context": 11,
+    "context": 11 + _N_LATER,
 }
 INPUT_SIZE = sum(LAYOUT.values())
+FIRST_INPUT_SIZE = INPUT_SIZE - _N_LATER
 _LIMIT = 3e4  # training examples are stored in half precision
 
 
@@ -35,8 +38,32 @@ def _restlessness(prepared: Prepared) -> tuple[float, float]:
     return float(np.log(around @ around / len(around))), float(np.arcsinh(sums.min(initial=0) / 2)) + 1
 
 
-def encode(prepared: Prepared) -> np.ndarray:
-    """The network's input. It holds no absolute frequency or time, so one network serves every telescope."""
+def _surroundings(prepared: Prepared, image: np.ndarray, lit: np.ndarray) -> tuple[float, ...]:
+    """What preparation had to remove, and how the noise behaves in the window: `image`, in which `lit` is the burst."""
+    power = 0.0 if prepared.baseline is None else float(np.mean(np.square(prepared.baseline)))
+    around = image[:, ~lit]
+    total = float(np.vdot(around, around)) + 10
+    return (
+        np.log(prepared.noise_factor),
+        np.log1p(30 * power) / 2,
+        prepared.clipped is not None,
+        np.log(total / (np.count_nonzero(around) + 10)),
+        2 * float(np.vdot(around[:, 1:], around[:, :-1])) / total,
+        2 * float(np.vdot(around[1:], around[:-1])) / total,
+    )
+
+
+def _lit_channels(spectrum: np.ndarray) -> float:
+    """The log of how many channels share the burst's power. RFI fills few, however many the band has."""
+    power = np.maximum(spectrum * np.abs(spectrum) - 4, 0).astype(float) + 1e-3
+    return float(np.log(power.sum() ** 2 / (power @ power)) / 2 - 1)
+
+
+def encode(prepared: Prepared, dm: float | None = None) -> np.ndarray:
+    """The network's input. It holds no absolute frequency or time, so one network serves every telescope.
+
+    `dm` is that at which the waterfall was dedispersed.
+    """
     window, weight = prepared.window(N_PIXELS), prepared.weight
     image, band_weight = regroup_channels(window, weight, N_BANDS)
 
@@ -49,7 +76,8 @@ def encode(prepared: Prepared) -> np.ndarray:
     lit = np.maximum(np.convolve(image @ on_pulse, np.array([1, 2, 3, 2, 1], np.float32), "same"), 0)
     profile = np.maximum(lit @ image, 0) * on_pulse
     profile /= max(float(np.linalg.norm(profile)), 1e-6)
-    spectrum, fine_weight = regroup_channels((window @ profile)[:, None], weight, N_FINE)
+    matched = window @ profile
+    spectrum, fine_weight = regroup_channels(matched[:, None], weight, N_FINE)
 
     freq_mhz, box = prepared.freq_mhz, prepared.box
     context = (
@@ -63,6 +91,9 @@ def encode(prepared: Prepared) -> np.ndarray:
         np.log((prepared.on.stop - prepared.on.start) / max(len(present), 1)) + 2,
         np.log(np.count_nonzero(prepared.valid[:, box.start + box.width // 2]) / len(weight) + 0.05),
         *_restlessness(prepared),
+        *_surroundings(prepared, image, on_pulse > 0),
+        _lit_channels(matched),
+        *measure_sweep(prepared, dm),
     )
     parts = (image.ravel(), band_weight, recorded, on_pulse, spectrum[:, 0], fine_weight, context)
     return np.clip(np.concatenate(parts, dtype=np.float32), -_LIMIT, _LIMIT)

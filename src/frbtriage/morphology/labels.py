@@ -1,6 +1,12 @@
 """Tables that give bursts' types, for scoring and training."""
 
+import math
+import re
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from frbtriage.core.waterfall import Waterfall
+from frbtriage.plumbing.fingerprints import digest
 from pathlib import Path, PureWindowsPath
 
 from frbtriage.morphology.types import parse_type
@@ -11,6 +17,68 @@ _COLUMNS = (
     Column("name", ("tns_name", "file", "filename", "frb", "burst", "path")),
     Column("type", ("label", "class", "morphology", "type_by_rule")),
 )
+
+
+UNTYPED = "burst"  # the label of a real burst whose type nobody has given
+_VERDICT_COLUMNS = (
+    Column("verdict", required=False),
+    *(Column(name, required=False) for name in ("file", "name")),
+    replace(_COLUMNS[1], required=False),
+    *(Column(name, kind="number", required=False) for name in ("time_s", "dm")),
+)
+_IS_BURST = {"frb": True, "pulsar": True, "rfi": False}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A line of the labels file that a report gives. `label` is a type or UNTYPED, and `place` the line."""
+
+    file: str
+    name: str
+    time_s: float | None
+    dm: float | None
+    label: str
+    place: str
+
+
+def read_verdicts(path: Path) -> list[Verdict] | None:
+    """The lines that have a verdict or a type; None if the table has no columns `verdict` and `file`."""
+    table = read_table(path, _VERDICT_COLUMNS)
+    if not {"verdict", "file"} <= set(table):
+        return None
+    verdicts = []
+    for position, row in enumerate(table.to_dict("records")):
+        try:
+            label = _label(row["verdict"], row.get("type", ""))
+        except InputError as error:
+            raise InputError(f"{where(table, position)}: {error}") from error
+        if label:
+            file, name = (re.sub(r"^'(?=\s*[-=+@])", "", row.get(key, "")) for key in ("file", "name"))
+            time_s, dm = (None if math.isnan(value := row.get(key, math.nan)) else value for key in ("time_s", "dm"))
+            verdicts.append(Verdict(file, name, time_s, dm, label, where(table, position)))
+    if not verdicts:
+        raise InputError(f"{path}: no row has a verdict or a type")
+    return verdicts
+
+
+def _label(verdict: str, type_name: str) -> str:
+    """The verdict goes before the type, which may be the model's own."""
+    type_name = type_name and parse_type(type_name)
+    if not verdict:
+        return type_name
+    if verdict.casefold() not in _IS_BURST:
+        raise InputError(f"expected the verdict FRB, pulsar or RFI, found {verdict!r}")
+    if not _IS_BURST[verdict.casefold()]:
+        return "none"
+    return UNTYPED if type_name in ("", "none") else type_name
+
+
+def marks_of(waterfall: Waterfall, path: Path) -> tuple[str, ...]:
+    """Digits by which a burst is known again: from its samples, and from its recording and its time there."""
+    marks = [digest(waterfall.data.tobytes())]
+    if waterfall.expected_s is not None:
+        marks.append(digest(f"{path.name} {path.stat().st_size} {waterfall.expected_s:.1f}".encode(errors="replace")))
+    return tuple(mark[:12] for mark in marks)
 
 
 def name_key(name: str) -> str:

@@ -12,6 +12,10 @@ def pairs_of(classes: Sequence[str]) -> list[tuple[str, str]]:
     return list(combinations(classes, 2))
 
 
+def sigmoid(logits: np.ndarray) -> np.ndarray:
+    return 0.5 + 0.5 * np.tanh(0.5 * logits)
+
+
 def pair_name(pair: tuple[str, str]) -> str:
     return "-".join(pair)
 

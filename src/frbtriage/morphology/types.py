@@ -14,6 +14,7 @@ DESCRIPTIONS = {
     "none": "no burst",
 }
 TYPES = tuple(DESCRIPTIONS)
+SINGLE_COMPONENT = ("I", "II", "III")
 MULTI_COMPONENT = ("IV", "V")
 
 _SPELLINGS = {name.casefold(): name for name in TYPES} | {str(n): name for n, name in enumerate(TYPES[:6], 1)}

@@ -2,26 +2,41 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from scipy.ndimage import median_filter
 
-from frbtriage.core.telescope import Telescope
-from frbtriage.core.waterfall import Waterfall
-from frbtriage.simulate import observe
-from frbtriage.simulate.draws import pick
+from frbtriage.simulate.profiles import Profile, read_profiles
 from frbtriage.simulate.recipe import Recipe, burst_name
-from frbtriage.simulate.simulation import Simulation, transformed
+from frbtriage.simulate.simulation import Simulation
 from frbtriage.simulate.survey import draw_survey
+from frbtriage.core.telescope import Telescope
 
 
 @dataclass(frozen=True)
 class Stretch:
-    """Dedispersed noise in an npy file, shaped (frequency, time), with zero mean and NaN in masked channels."""
+    """Dedispersed noise in an npy file, shaped (frequency, time): zero mean, a flat bandpass, NaN in masked channels.
+
+    One that is not `off_pulse` comes from a recording without bursts, and may hold the RFI that a search would report.
+    `marks` are those of the candidate that it was cut from.
+    """
 
     path: Path
     telescope: Telescope
+    n_samples: int
+    off_pulse: bool = False
+    marks: tuple[str, ...] = ()
+
+    def varied(self, rng: np.random.Generator) -> np.ndarray:
+        """The noise turned round and partly renewed, so that a network cannot learn a few recordings by heart."""
+        noise = np.load(self.path)
+        if rng.random() < 0.5:
+            noise = noise[::-1, ::-1]
+        if self.off_pulse or rng.random() < 0.3:
+            noise = noise[:, :: rng.choice([1, -1])] * rng.choice([1, -1])
+        fresh = rng.standard_normal(noise.shape, np.float32) * rng.uniform(0, 0.5) * np.nanmin(noise.std(axis=1))
+        return (noise + fresh).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -29,47 +44,45 @@ class Injection:
     """Draws like its `recipe`, but puts `share` of the bursts into recorded noise, on that recording's axes.
 
     Sidelobe bursts are always wholly simulated, since a recording does not tell the telescope's geometry.
+
+    Attributes:
+        profiles: An npz file of real pulse profiles, from which some pulses take their shape.
+        vary: Use `Stretch.varied`, as training does.
     """
 
     recipe: Recipe
     stretches: Sequence[Stretch]
     share: float = 1.0
+    profiles: Path | None = None
+    vary: bool = False
+
+    @cached_property
+    def _chances(self) -> np.ndarray:
+        """A receiver's chance grows as the root of its recorded samples, so that none crowds the others out."""
+        lengths = np.array([stretch.n_samples for stretch in self.stretches], float)
+        bands = np.round(8 * np.log([stretch.telescope.band_mhz for stretch in self.stretches]))
+        receiver = np.unique(bands, axis=0, return_inverse=True)[1].ravel()
+        chances = lengths / np.sqrt(np.bincount(receiver, lengths))[receiver]
+        return chances / chances.sum()
+
+    def stretch(self, rng: np.random.Generator, *, rfi: bool = False) -> Stretch | None:
+        """The stretch for one draw, or None for simulated noise. With `rfi`, recordings without bursts are favoured."""
+        if not self.stretches or rng.random() >= self.share:
+            return None
+        if rfi and rng.random() < 0.5 and (whole := [one for one in self.stretches if not one.off_pulse]):
+            receivers = sorted({one.telescope.band_mhz for one in whole})
+            band_mhz = receivers[rng.integers(len(receivers))]
+            own = [one for one in whole if one.telescope.band_mhz == band_mhz]
+            return own[rng.integers(len(own))]
+        return self.stretches[rng.choice(len(self.stretches), p=self._chances)]
 
     def draw(self, seed: int, number: int, *, stream: int = 0) -> Simulation:
         rng = np.random.default_rng([stream, seed, number, 1])
         type_name = self.recipe.types[number % len(self.recipe.types)]
-        if type_name == "VI" or rng.random() >= self.share:
-            return self.recipe.draw(seed, number, stream=stream)
-        drawn = inject(rng, type_name, pick(rng, self.stretches))
+        profiles: Sequence[Profile] = read_profiles(self.profiles) if self.profiles else ()
+        if type_name == "VI" or not (stretch := self.stretch(rng, rfi=type_name == "none")):
+            drawn = draw_survey(rng, type_name, self.recipe.telescope, profiles=profiles)
+        else:
+            noise = stretch.varied(rng) if self.vary else np.load(stretch.path)
+            drawn = draw_survey(rng, type_name, stretch.telescope, noise=noise, profiles=profiles)
         return replace(drawn, waterfall=replace(drawn.waterfall, name=burst_name(number)))
-
-
-def inject(rng: np.random.Generator, type_name: str, stretch: Stretch) -> Simulation:
-    """A survey burst at its matched-filter S/N in a random part of `stretch`. For `none`, that part alone."""
-    recorded, telescope = np.load(stretch.path, mmap_mode="r"), stretch.telescope
-    drawn = draw_survey(rng, type_name, telescope)
-    while (n_samples := drawn.waterfall.data.shape[1]) > recorded.shape[1]:
-        drawn = draw_survey(rng, type_name, telescope)
-    start = rng.integers(recorded.shape[1] - n_samples + 1)
-    noise = np.array(recorded[:, start : start + n_samples])
-    freq_mhz = telescope.freq_mhz(len(noise))
-    if drawn.burst is None:
-        return replace(drawn, waterfall=Waterfall(noise, freq_mhz, telescope.dt_s), effects=("recorded_noise",))
-
-    # The burst passes through the bandpass, which the noise traces wherever there is no interference.
-    sigma = noise.std(axis=1)
-    live, bandpass = sigma > 0, np.zeros(len(noise), np.float32)
-    bandpass[live] = median_filter(sigma[live], max(len(noise) // 8, 3), mode="mirror")
-    noise[~live] = np.nan
-    modulation, effects = observe.draw_modulation(rng, telescope, freq_mhz)
-    clean = drawn.burst.render(freq_mhz, telescope.dt_s, n_samples) * modulation[:, None]
-    if (clean[live] ** 2).sum() < 0.1 * live.mean() * (clean**2).sum():  # the mask hides this burst
-        return inject(rng, type_name, stretch)
-    model = clean * bandpass[:, None]
-    gain = observe.Background(noise, np.where(live, sigma, 1)).gain_for(model, drawn.snr)
-    return replace(
-        drawn,
-        waterfall=Waterfall(noise + gain * model, freq_mhz, telescope.dt_s),
-        burst=transformed(drawn.burst, gain=gain * float(np.median(bandpass[live]))),
-        effects=(*effects, "recorded_noise"),
-    )

@@ -1,7 +1,8 @@
-"""Interference that a pipeline's masks leave behind. Each function adds to unit noise, in place."""
+"""Interference that a pipeline's masks leave behind. Functions that return nothing add to unit noise, in place."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy.signal import lfilter
 
 from frbtriage.prepare.refine import sweep_shape
 from frbtriage.simulate.draws import log_uniform, smooth_noise
@@ -11,6 +12,12 @@ def _some_channels(rng: np.random.Generator, n_channels: int, share: float) -> s
     count = 1 + int(rng.random() ** 2 * share * n_channels)
     start = int(rng.integers(n_channels - count + 1))
     return slice(start, start + count)
+
+
+def high_passed(data: np.ndarray, time_constant: float) -> np.ndarray:
+    """What a receiver's high-pass filter makes of each row: a dip follows every pulse."""
+    keep = np.exp(-1 / time_constant)
+    return (data - lfilter([0, 1 - keep], [1, -keep], data, axis=1)).astype(np.float32)
 
 
 def wandering_channels(rng: np.random.Generator, data: np.ndarray) -> None:
@@ -57,7 +64,7 @@ def wandering_baseline(rng: np.random.Generator, data: np.ndarray, freq_mhz: np.
     n_channels, n_samples = data.shape
     delays = np.zeros(n_channels, int)
     if rng.random() < 0.6:
-        delays = (sweep_shape(freq_mhz) * n_samples * log_uniform(rng, 0.02, 4)).astype(int)
+        delays = (sweep_shape(freq_mhz) * n_samples * log_uniform(rng, 0.02, 12)).astype(int)
     length = n_samples + int(delays[0])
     if rng.random() < 0.5:
         steps = rng.random(length) < log_uniform(rng, 1, 16) / n_samples

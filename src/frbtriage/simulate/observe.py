@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from frbtriage.core.telescope import Telescope
 from frbtriage.simulate import interference
-from frbtriage.simulate.draws import log_uniform, smooth_noise
+from frbtriage.simulate.draws import log_uniform, pick, smooth_noise
+from frbtriage.core.telescope import Telescope
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,8 @@ def draw_mask(rng: np.random.Generator, telescope: Telescope, freq_mhz: np.ndarr
         if np.count_nonzero(masked) >= in_blocks * n_channels:
             break
         masked[int(start * n_channels) :][: 1 + int(size**2 * 0.1 * n_channels)] = True
+    if not telescope.masked_mhz and rng.random() < 0.25:  # a receiver's band is often narrower than its backend's
+        masked[:: pick(rng, (1, -1))][: int(rng.uniform(0, 0.25) * n_channels)] = True
     free = rng.permutation(np.flatnonzero(~masked))
     masked[free[: max(len(free) - round((1 - fraction) * n_channels), 0)]] = True
     return masked if np.count_nonzero(~masked) >= 6 else np.zeros(n_channels, bool)
@@ -58,11 +62,11 @@ def draw_background(
         return Background(noise, np.ones(len(freq_mhz), np.float32))
 
     effects = ["masks", "uneven_noise"]
-    if rng.random() < 0.08:  # as left by resampling, or by a filterbank whose channels overlap
+    if rng.random() < 0.14:  # as left by resampling, or by a filterbank whose channels overlap
         leak = rng.uniform(0.05, 0.45)
-        noise = (noise + leak * np.roll(noise, 1, axis=int(rng.random() < 0.3))) / np.float32(np.hypot(1, leak))
+        noise = (noise + leak * np.roll(noise, 1, axis=int(rng.random() < 0.5))) / np.float32(np.hypot(1, leak))
         effects.append("correlated_noise")
-    wander, flashes, swept, baseline, spikes = present = rng.random(5) < rfi * np.array([0.33, 0.18, 0.05, 0.17, 0.07])
+    wander, flashes, swept, baseline, spikes = present = rng.random(5) < rfi * np.array([0.33, 0.18, 0.05, 0.22, 0.07])
     if wander:
         interference.wandering_channels(rng, noise)
     if flashes:
@@ -72,7 +76,8 @@ def draw_background(
     if spikes:
         interference.speckle(rng, noise)
     for _ in range(int(baseline) * round(rfi**0.7)):
-        interference.wandering_baseline(rng, noise, freq_mhz, log_uniform(rng, 0.1 * rfi, 0.6 * rfi**1.7))
+        strongest = pick(rng, (0.6, 0.6, 5)) * rfi**1.7
+        interference.wandering_baseline(rng, noise, freq_mhz, log_uniform(rng, 0.1 * rfi, strongest))
     if present.any():
         effects.append("rfi")
 
@@ -80,6 +85,22 @@ def draw_background(
     noise *= sigma[:, None]
     noise[draw_mask(rng, telescope, freq_mhz, rng.uniform(*telescope.masked_fraction))] = np.nan
     return Background(noise, sigma, tuple(effects))
+
+
+def recorded_background(rng: np.random.Generator, noise: np.ndarray, n_samples: int) -> Background:
+    """A random part of recorded `noise`."""
+    start = rng.integers(noise.shape[1] - n_samples + 1)
+    part = np.array(noise[:, start : start + n_samples], np.float32)
+    sigma = part.std(axis=1)
+    part[~(sigma > 0)] = np.nan
+    return Background(part, np.where(sigma > 0, sigma, 1), ("recorded_noise",))
+
+
+def undershoot(rng: np.random.Generator, image: np.ndarray, width: float) -> np.ndarray:
+    """A pulse `width` samples wide, with the dip that a high-pass filter or a running mean leaves beside it."""
+    if rng.random() < 0.7:
+        return interference.high_passed(image, (width + 1) * log_uniform(rng, 2.5, 100))
+    return image - uniform_filter1d(image, int((width + 1) * log_uniform(rng, 10, 60)), axis=1, mode="constant")
 
 
 def draw_modulation(

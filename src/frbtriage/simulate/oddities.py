@@ -71,7 +71,7 @@ def _upward_drift(rng: np.random.Generator) -> _Shape:
 
 def _lensed_echo(rng: np.random.Generator) -> _Shape:
     width, spectrum, tail = log_uniform(rng, 0.4, 3), _spectrum(rng), pick(rng, (0, 1)) * log_uniform(rng, 0.3, 2)
-    delay = 4 * (width + tail) + log_uniform(rng, 5, 80)
+    delay = 4 * (width + tail) + log_uniform(rng, 5, 18)
     return _Shape([(0, width, 1, *spectrum), (delay, width, rng.uniform(0.3, 0.9), *spectrum)], tail)
 
 
@@ -238,6 +238,8 @@ def draw_oddity(rng: np.random.Generator, kind: str, snr: float, telescope: Tele
         telescope = draw_telescope(rng)
     if kind == "very long":  # a burst is not long for being finely sampled
         telescope = replace(telescope, dt_s=max(telescope.dt_s, 1e-3))
+    else:  # nor are its parts separate bursts for being coarsely sampled
+        telescope = replace(telescope, dt_s=min(telescope.dt_s, 1e-3))
     freq_mhz = telescope.freq_mhz(min(telescope.channels, 256))
     burst = _assembled(_DRAWS[kind](rng), telescope)
     burst, n_samples = place_in_window(rng, burst, freq_mhz, telescope.dt_s)

@@ -17,7 +17,9 @@ from frbtriage.prepare.resample import cut_window
 from frbtriage.simulate import observe, sky
 from frbtriage.simulate.draws import log_uniform, pick, smooth_noise
 from frbtriage.simulate.simulation import transformed
-from frbtriage.simulate.survey import draw_telescope, draw_window, record
+from frbtriage.simulate.survey import draw_telescope, draw_window, record, told_dm
+from frbtriage.core.telescope import Telescope
+from frbtriage.core.waterfall import Waterfall
 
 _ROWS = 64
 _PLACE = np.linspace(0, 1, _ROWS, dtype=np.float32)[:, None]
@@ -165,18 +167,22 @@ def _shape(rng: np.random.Generator, telescope: Telescope) -> np.ndarray:
     return image
 
 
-def draw_random_shape(rng: np.random.Generator, snr: float) -> Waterfall:
-    """One shape, recorded as the survey recipe records ordinary bursts."""
-    telescope = draw_telescope(rng)
+def draw_random_shape(
+    rng: np.random.Generator, snr: float, telescope: Telescope | None = None, noise: np.ndarray | None = None
+) -> Waterfall:
+    """One shape, recorded as the survey recipe records ordinary bursts: in `noise`, where it fits in."""
+    telescope = telescope or draw_telescope(rng)
     freq_mhz = telescope.freq_mhz(min(telescope.channels, 256))
     while not np.linalg.norm(image := _shape(rng, telescope)) > 0.1:
         pass
     start, stop = _span(image)
-    lead, n_samples = draw_window(rng, stop - start)
+    if noise is not None and noise.shape[1] < 1.5 * (stop - start):
+        noise = None
+    lead, n_samples = draw_window(rng, stop - start, np.inf if noise is None else noise.shape[1])
     rows = np.linspace(0, _ROWS - 1, len(freq_mhz))
     between = np.maximum(1 - np.abs(rows[:, None] - np.arange(_ROWS)) / max(_ROWS / len(rows), 1), 0)
     data = (between * observe.draw_modulation(rng, telescope, freq_mhz)[0][:, None]).astype(np.float32)
     data = data @ cut_window(image, start - int(lead), n_samples, 1)
-    near = Burst((Component((lead + (stop - start) / 3) * telescope.dt_s, 0),), telescope.band_mhz[0])
-    record(rng, data, np.abs(data).sum(axis=1)[None], near, snr, telescope, freq_mhz)
-    return Waterfall(data, freq_mhz, telescope.dt_s)
+    near = Burst((Component((lead + (stop - start) / 3) * telescope.dt_s, telescope.dt_s),), telescope.band_mhz[0])
+    record(rng, data, np.abs(data).sum(axis=1)[None], near, snr, telescope, freq_mhz, noise)
+    return Waterfall(data, freq_mhz, telescope.dt_s, dm=told_dm(rng))

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from frbtriage.core.burst import LIGHT_SPEED_M_MHZ, Burst, Component, Sidelobe
+from frbtriage.core.burst import LIGHT_SPEED_M_MHZ, STEEPNESS, Burst, Component, Sidelobe
 from frbtriage.core.dispersion import delay_s
 from frbtriage.core.telescope import Telescope, chime
 from frbtriage.simulate.draws import from_quantiles, log_uniform, pick
@@ -17,11 +17,12 @@ from frbtriage.simulate.draws import from_quantiles, log_uniform, pick
 _CURVATURE = {0: -1500, 0.012: -400, 0.04: -150, 0.11: -75, 0.23: -38, 0.45: -12, 0.6: -5.5, 0.73: -3, 0.87: -1.1}
 _CURVATURE |= {0.94: 0, 0.99: 1.5, 1: 4}
 _PEAK = {0: -0.15, 0.04: 0.02, 0.12: 0.09, 0.27: 0.15, 0.5: 0.26, 0.73: 0.48, 0.88: 0.77, 0.97: 0.9, 1: 1.1}
-_SNR = {0: 8, 0.04: 9.2, 0.12: 11.8, 0.25: 14.7, 0.5: 20.3, 0.75: 33, 0.9: 60, 0.97: 170, 1: 500}
+_SNR = {0: 6.5, 0.08: 8.5, 0.18: 11.3, 0.3: 14.7, 0.52: 20.3, 0.75: 33, 0.9: 60, 0.97: 170, 1: 500}
 _MULTI_SNR = {0: 12, 0.04: 16, 0.14: 21, 0.3: 29, 0.55: 40, 0.77: 62, 0.9: 118, 0.98: 250, 1: 700}
 _GAP = {0: 1.5, 0.1: 3, 0.27: 4.6, 0.52: 7.9, 0.77: 13, 0.92: 28, 0.985: 60, 1: 110}
 _COMPONENTS = (2,) * 13 + (3,) * 4 + (4, 4, 5, 6)
 _MIN_COMPONENT_SNR = 6.0
+_LONGEST_GAP_S = 0.035  # pulses much further apart are separate bursts
 
 
 def draw_snr(rng: np.random.Generator, *, multi: bool) -> float:
@@ -79,9 +80,12 @@ def draw_burst(rng: np.random.Generator, telescope: Telescope, snr: float, *, mu
     sweep = 0.0  # samples across the band
     if (chance := rng.random()) < 0.7:
         sweep = rng.normal(0.15, 0.5) * (0.6 + width)
-    if 0.35 < chance < 0.7 and spectrum[1] < -6:
-        # A repeater's pulse slopes down within its own band, by about its width, and is one component all the same.
+    if 0.55 < chance < 0.7 and spectrum[1] < -6:
+        # A search takes a repeater's downward slope for dispersion, or its source's DM leaves the slope in.
         sweep = min(1.4 * abs(sweep) * np.sqrt(-2 * spectrum[1]), 80)
+    if rng.random() < 0.6:
+        steepness = rng.normal(STEEPNESS, 5)
+        parts = [_sloping(part, telescope, steepness + rng.normal(0, 3)) for part in parts]
     if chance < 0.2:
         sweep = pick(rng, (1, 1, -1)) * log_uniform(rng, 2, 45) * stretch**0.5
     return Burst(
@@ -92,6 +96,20 @@ def draw_burst(rng: np.random.Generator, telescope: Telescope, snr: float, *, mu
         dm_error=sweep * telescope.dt_s / float(delay_s(1, low, high)),
         smearing_s=smearing * telescope.dt_s,
     )
+
+
+def _sloping(part: Component, telescope: Telescope, steepness: float) -> Component:
+    """A band-limited pulse drifts down within its own band, and is one component all the same."""
+    if part.spectral_running > -22:  # its sigma is over 15% of its frequency
+        return part
+    centre_mhz = telescope.band_mhz[0] * np.exp(np.clip(-part.spectral_index / (2 * part.spectral_running), -1, 2))
+    return part.sloping(float(np.clip(centre_mhz, *telescope.band_mhz)), steepness)
+
+
+def draw_dm(rng: np.random.Generator, dm_error: float) -> float:
+    """The DM at which a burst was dedispersed, given what that left over: mostly an FRB's, or a nearby pulsar's."""
+    dm = log_uniform(rng, 20, 2500) if rng.random() < 0.88 else log_uniform(rng, 2.5, 30)
+    return max(dm, abs(dm_error) * log_uniform(rng, 1.5, 30)) - dm_error
 
 
 def _later_components(
@@ -112,7 +130,7 @@ def _later_components(
         # Like pulses blend into one unless they are well apart. A spike on a broad pulse shows at any distance.
         like = min(new_width, last_width) / max(new_width, last_width) > 0.3
         closest = max(2, rng.uniform(1.15 if like else 0.8, 1.9) * (last_width + new_width), 1.2 * blur)
-        arrival += max(from_quantiles(rng, _GAP) * stretch**0.8, closest)
+        arrival += max(min(from_quantiles(rng, _GAP) * stretch**0.8, _LONGEST_GAP_S / telescope.dt_s), closest)
         brightness = float(np.clip(rng.lognormal(-0.4, 0.75), faintest, 1 / faintest))  # as a ratio of S/N
         fluence = brightness * ((new_width + 0.4 + blur / 2) / (width + 0.4 + blur / 2)) ** 0.5
         spectrum = _next_spectrum(rng, spectrum, fall)
@@ -148,6 +166,15 @@ def draw_ghost(rng: np.random.Generator, burst: Burst, telescope: Telescope) -> 
     arrival = burst.components[0].arrival_s / telescope.dt_s + rng.uniform(-25, 25) + sweep / 2
     part = component(arrival, log_uniform(rng, 0.3, 3), 1, draw_spectrum(rng, like_chime=True), telescope)
     return Burst((part,), low, dm_error=burst.dm_error + sweep * telescope.dt_s / float(delay_s(1, low, high)))
+
+
+def draw_neighbour(rng: np.random.Generator, burst: Burst, telescope: Telescope) -> Burst:
+    """Another burst of the same source, too far away to be a component."""
+    first, last = burst.components[0], burst.components[-1]
+    gap_s = max(0.05, 25 * max(first.width_s, last.width_s, burst.scattering_s / 3, telescope.dt_s / 2))
+    gap_s *= log_uniform(rng, 1, 3)
+    arrival_s = pick(rng, (first.arrival_s - gap_s, last.arrival_s + gap_s))
+    return replace(burst, components=(replace(first, arrival_s=arrival_s),))
 
 
 def draw_sidelobe(rng: np.random.Generator, telescope: Telescope, n_channels: int) -> Sidelobe:

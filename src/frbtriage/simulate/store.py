@@ -1,4 +1,4 @@
-"""Simulated sets on disk: an HDF5 file of waterfalls with every burst's true parameters (see docs/simulation.md)."""
+"""Simulated sets on disk: an HDF5 file of waterfalls with every burst's true parameters (see docs/training.md)."""
 
 import json
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ from frbtriage.plumbing.versions import check_version
 from frbtriage.simulate.recipe import Recipe, burst_name
 from frbtriage.simulate.simulation import Simulation
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # version 1 has no DM and no slopes
 MAX_COUNT = 10_000_000
 _MAX_COMPONENTS = 1000
 _BATCH = 64
@@ -32,8 +32,8 @@ _BURST_FIELDS = [field.name for field in fields(Burst) if field.name not in ("co
 _SIDELOBE_FIELDS = [f"sidelobe_{field.name}" for field in fields(Sidelobe)]
 _COMPONENT = np.dtype([("burst", "i8")] + [(field.name, "f8") for field in fields(Component)])
 _BURST = np.dtype(
-    [("type", "S4"), ("chances", "f8", 7), ("effects", "S160"), ("first_component", "i8"), ("n_components", "i8")]
-    + [(name, "f8") for name in ("snr", "narrow_chance", "first_freq_mhz", "last_freq_mhz", "dt_s")]
+    [("type", "S4"), ("chances", "f8", 7), ("effects", "S200"), ("first_component", "i8"), ("n_components", "i8")]
+    + [(name, "f8") for name in ("snr", "narrow_chance", "first_freq_mhz", "last_freq_mhz", "dt_s", "dm")]
     + [(name, "f8") for name in _BURST_FIELDS + _SIDELOBE_FIELDS]
 )
 
@@ -63,6 +63,7 @@ def _row(drawn: Simulation, first_component: int) -> tuple[Any, ...]:
     return (
         *(drawn.type, drawn.chances, " ".join(drawn.effects), first_component, len(burst.components) if burst else 0),
         *(drawn.snr, drawn.narrow_chance, waterfall.freq_mhz[0], waterfall.freq_mhz[-1], waterfall.dt_s),
+        np.nan if waterfall.dm is None else waterfall.dm,
         *(getattr(burst, name, np.nan) for name in _BURST_FIELDS),
         *(getattr(sidelobe, field.name, np.nan) for field in fields(Sidelobe)),
     )
@@ -119,7 +120,8 @@ def read_simulation(path: Path, number: int) -> Simulation:
     with _opened(path) as file:
         row, data = file["bursts"][number], intensity(file, f"waterfalls/{number}")
         freq_mhz = np.linspace(row["first_freq_mhz"], row["last_freq_mhz"], len(data))
-        waterfall = Waterfall(data, freq_mhz, row["dt_s"], name=burst_name(number))
+        dm = float(row["dm"]) if "dm" in row.dtype.names and np.isfinite(row["dm"]) else None
+        waterfall = Waterfall(data, freq_mhz, row["dt_s"], name=burst_name(number), dm=dm)
         first = row["first_component"]
         parts = file["components"][first : first + min(row["n_components"], _MAX_COMPONENTS)]
     burst = None

@@ -70,7 +70,8 @@ def _pooled(features: Tensor) -> Tensor:
 class CompactNetwork(nn.Module):
     """Maps `morphology.inputs.encode` to logits and an embedding.
 
-    There is one logit per class, then one for whether a burst of several components is narrow-band.
+    There is one logit per class, then one for whether a burst of several components is narrow-band, and last that
+    of the second head: whether the emission is of random shape, and no ordinary burst.
     """
 
     templates: Tensor
@@ -105,6 +106,7 @@ class CompactNetwork(nn.Module):
         )
         self.embed = nn.Sequential(_dense(128 + 64 + 32 + 96 + LAYOUT["context"], 192), _dense(192, EMBEDDING_SIZE))
         self.head = nn.Linear(EMBEDDING_SIZE, n_classes + 1)
+        self.oddness = nn.Sequential(_dense(192 + 128, 48), nn.Linear(48, 1))
 
     def _time_series(self, image: Tensor, summed: Tensor, weight: Tensor) -> Tensor:
         """The matched profile, and how the spectrum's centre and width change along it."""
@@ -158,5 +160,6 @@ class CompactNetwork(nn.Module):
         for block in self.far:
             along = along + block(along)
         found = [_pooled(along), _pooled(self.fringes(fringes)), self.periods(periods), self.shape(torch.cat(shape, 1))]
-        embedding = self.embed(torch.cat([*found, context.to(found[0].dtype)], dim=1))
-        return self.head(embedding), embedding
+        mixed = self.embed[0](torch.cat([*found, context.to(found[0].dtype)], dim=1))
+        embedding = self.embed[1](mixed)
+        return torch.cat([self.head(embedding), self.oddness(torch.cat([mixed, found[0]], dim=1))], dim=1), embedding

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,9 +19,17 @@ _log = logging.getLogger(__name__)
 
 _BATCH = 250
 
-# The input, the chance of each of TYPES, and the chance of a narrow spectrum (NaN where unknown).
-Example = tuple[np.ndarray, np.ndarray, float]
-TARGETS = [("chances", "f4", len(TYPES)), ("narrow", "f4")]
+TARGETS = [("chances", "f4", len(TYPES)), ("narrow", "f4"), ("odd", "f4")]
+
+
+class Example(NamedTuple):
+    """A network's input; the chance of each of TYPES, all zero for a burst of any type; and the chances of a narrow
+    spectrum and of a random shape, NaN where unknown."""
+
+    inputs: np.ndarray
+    chances: np.ndarray
+    narrow: float
+    odd: float
 
 
 @dataclass(frozen=True)
@@ -46,8 +55,9 @@ class Examples:
         return records
 
     def types(self) -> np.ndarray:
-        """Each example's likeliest type, as its place in TYPES."""
-        return np.concatenate([self.read(part)["chances"].argmax(axis=1) for part in in_batches(len(self), _BATCH)])
+        """Each example's likeliest type, as its place in TYPES, or -1 where it has none."""
+        chances = np.concatenate([self.read(part)["chances"].copy() for part in in_batches(len(self), _BATCH)])
+        return np.where(chances.any(axis=1), chances.argmax(axis=1), -1)
 
     def put_after(self, count: int, others: "Examples") -> None:
         """Replace whatever follows the first `count` examples."""

@@ -35,7 +35,11 @@ def export(network: nn.Module, card: Card, folder: Path) -> None:
 
 
 def load_weights(network: nn.Module, classes: tuple[str, ...], folder: Path) -> None:
-    """Start a default network from the model in `folder`. The output of a type new to it keeps its random start."""
+    """Start a default network from the model in `folder`.
+
+    The output of a type new to that model keeps its random start. So does the second head for a model of version 1,
+    and the inputs that it did not take get no weight.
+    """
     known, state = Card.load(folder).classes, network.state_dict()
     shared = [name for name in classes if name in known]
     ours, theirs = ([*map(names.index, shared), -1] for names in (classes, known))
@@ -44,7 +48,9 @@ def load_weights(network: nn.Module, classes: tuple[str, ...], folder: Path) -> 
             for name, values in state.items():
                 if name.startswith("head."):
                     values[ours] = torch.from_numpy(stored[name][theirs])
-                else:
+                elif values.ndim == 2 and name in stored:
+                    values.zero_()[:, : stored[name].shape[1]] = torch.from_numpy(stored[name])
+                elif name in stored or not name.startswith("oddness."):
                     state[name] = torch.from_numpy(stored[name])
         network.load_state_dict(state)
     except Exception as error:  # zipfile, NumPy and torch share no other base

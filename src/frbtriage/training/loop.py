@@ -46,7 +46,7 @@ def logits_of(network: nn.Module, examples: Examples, numbers: np.ndarray) -> tu
         for batch in np.array_split(numbers, -(-len(numbers) // 128)):
             records = examples.read(batch)
             logits.append(network(_inputs(records, device))[0].cpu())
-            targets.append(records[["chances", "narrow"]].astype(TARGETS))
+            targets.append(records[[name for name, *_ in TARGETS]].astype(TARGETS))
     return torch.cat(logits), np.concatenate(targets)
 
 
@@ -117,8 +117,7 @@ def fit(
 
 
 def _best_epoch(history: History, settings: Settings) -> int:
-    """The paper goes by accuracy. The default network's labels are soft, and the loss respects that."""
-    if settings.architecture == "default":
+    if settings.keep_by == "loss":
         return int(np.argmin([epoch["validation_loss"] for epoch in history]))
     return history.index(max(history, key=lambda epoch: (epoch["validation_accuracy"], -epoch["validation_loss"])))
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from frbtriage.plumbing.errors import InputError
+from frbtriage.plumbing.errors import InputError, UsageError
 from frbtriage.plumbing.versions import check_version
-from frbtriage.training.settings import Settings
+from frbtriage.training.settings import Settings, usual_for
 
 FORMAT = "frbtriage tuning"
 FORMAT_VERSION = 1
@@ -42,6 +42,8 @@ def best_as_text(best: Mapping[str, Mapping[str, Any]]) -> str:
 
 def with_tuned(settings: Settings, folder: Path) -> Settings:
     """`settings`, with the best hyperparameters of the study in `folder` for those networks that it covers."""
+    if not usual_for(settings.architecture).takes_image:
+        raise UsageError("--tuned goes with --architecture pairwise or multiclass")
     path = folder / BEST_FILE if folder.is_dir() else folder
     if not path.is_file():
         raise InputError(f"there is no {path}; frbtriage tune writes it")

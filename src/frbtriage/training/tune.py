@@ -1,6 +1,7 @@
 """The random search of Frabjous, section 4.3, on Optuna."""
 
 import logging
+import re
 import shutil
 import uuid
 from contextlib import ExitStack
@@ -17,16 +18,16 @@ from optuna.storages.journal import JournalFileBackend, JournalStorage
 from optuna.trial import FrozenTrial, TrialState
 
 from frbtriage.plumbing.errors import InputError, UsageError
+from frbtriage.plumbing.fingerprints import fingerprint
 from frbtriage.plumbing.folders import check_folder_name
 from frbtriage.plumbing.locks import locked
 from frbtriage.plumbing.output import Kind, check_output, opening, whole_file
 from frbtriage.plumbing.tables import write_table
 from frbtriage.plumbing.versions import check_version
 from frbtriage.training.dataset import Dataset, build_dataset
-from frbtriage.training.designs import train_network
+from frbtriage.training.trainers import train_network
 from frbtriage.training.search_space import BEST_FILE, FORMAT, FORMAT_VERSION, TABLE_2, as_changes, best_as_text
-from frbtriage.training.settings import Settings
-from frbtriage.training.workspace import fingerprint
+from frbtriage.training.settings import Settings, usual_for
 
 _log = logging.getLogger(__name__)
 
@@ -42,7 +43,7 @@ def tune(
     Any number of processes may do this in one `folder`, at once or in turn. A trial's values and result depend on
     its number and the seed alone, so the study is the same however it was shared or interrupted.
     """
-    if settings.architecture == "default":
+    if not usual_for(settings.architecture).takes_image:
         raise UsageError("Table 2 is for the paper's networks: give --architecture pairwise or multiclass")
     check_folder_name(folder)
     check_output(folder / BEST_FILE, _BEST)
@@ -86,6 +87,11 @@ def _is_free(lock: Path) -> bool:
         return free is not False
 
 
+def _options(identity: dict[str, Any]) -> list[str]:
+    """The words of a command that decide a study. They outlast a release, which the settings' fingerprint may not."""
+    return re.sub(r" --(output|trials|jobs) ('[^']*'|\S+)", "", str(identity.get("command"))).split()
+
+
 def _open_studies(folder: Path, settings: Settings, repeats: int, command: str) -> dict[str, optuna.Study]:
     identity = {"format_version": FORMAT_VERSION, "settings": fingerprint((settings, repeats)), "command": command}
     try:
@@ -95,9 +101,9 @@ def _open_studies(folder: Path, settings: Settings, repeats: int, command: str) 
         raise InputError(f"{folder / JOURNAL_FILE} is not an Optuna journal, or is damaged: {error}") from error
     for found in earlier:
         check_version(folder, found.get("format_version"), FORMAT_VERSION)
-        if found.get("settings") != identity["settings"]:
+        if found.get("settings") != identity["settings"] and not (command and _options(found) == _options(identity)):
             raise UsageError(
-                f"{folder} holds a study with other settings or from another version ({found.get('command')}); "
+                f"{folder} holds a study with other settings ({found.get('command')}); "
                 "repeat that command, or choose another folder"
             )
     studies = {}

@@ -10,25 +10,19 @@ from pathlib import Path
 
 from frbtriage import __version__
 from frbtriage.plumbing.errors import InputError, UsageError
+from frbtriage.plumbing.fingerprints import fingerprint
 from frbtriage.plumbing.locks import locked
 
 _log = logging.getLogger(__name__)
 
 
-def fingerprint(description: object, inputs: Iterable[Path] = ()) -> str:
-    """Eight digits that change with `description`, with the files in `inputs` and with the version."""
-    files = [file for path in inputs for file in (sorted(path.rglob("*")) if path.is_dir() else [path])]
-    stamps = [(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.is_file()]
-    return hashlib.sha256(repr((__version__, description, stamps)).encode()).hexdigest()[:8]
-
-
 @contextmanager
-def workspace(folder: Path, key: str) -> Iterator[Path]:
-    """A folder beside `folder` that outlives an interruption.
+def workspace(folder: Path, description: object, inputs: Iterable[Path] = ()) -> Iterator[Path]:
+    """A folder beside `folder` that outlives an interruption, for the run with this `description` and these `inputs`.
 
     Success removes it, with those that abandoned runs left for the same output.
     """
-    folder = folder.resolve()
+    folder, key = folder.resolve(), fingerprint((__version__, description), inputs)[:8]
     work = folder.with_name(f"{folder.name}.unfinished-{key}")
     work.mkdir(parents=True, exist_ok=True)
     with locked(work / "lock") as ours:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 @with_options(READING)
 def evaluate(
     paths: Annotated[list[Path] | None, typer.Argument(metavar="[PATH...]", help="Files, folders or sets.")] = None,
-    labels: Annotated[Path | None, typer.Option(metavar="LABELS.csv", help="A table of name and type.")] = None,
+    labels: Annotated[Path | None, typer.Option(metavar="LABELS.csv", help="A report's verdicts, or names and types.")] = None,
     twins: Annotated[str | None, typer.Option(metavar="CATALOG", help="Score twins of this catalogue.")] = None,
     draws: Annotated[int, typer.Option(min=1, max=1000, help="Twins of each burst.")] = 5,
     simulate: Annotated[int | None, typer.Option(min=1, max=10**6, metavar="N", help="Score N fresh bursts.")] = None,
@@ -35,6 +35,7 @@ def evaluate(
     burst: Annotated[
         str | None, typer.Option(metavar="NAME", help="Whose confidence matrix to draw.", show_default="the first")
     ] = None,
+    fit: Annotated[bool, typer.Option(help="Decide with the fit, as classify does. Without, it is far faster.")] = True,
     recipe: RecipeName = "survey",
     telescope: TelescopeName = None,
     noise: Noise = None,
@@ -45,8 +46,8 @@ def evaluate(
     options: "Options",
 ) -> None:
     """Score a model on labelled files, on simulations or on twins of a catalogue."""
-    if sum(map(bool, (paths, twins, simulate))) != 1:
-        raise UsageError("give one of PATH..., --twins CATALOG and --simulate N")
+    if sum(map(bool, (paths or (labels and not twins and not simulate), twins, simulate))) != 1:
+        raise UsageError("give one of PATH... or --labels, --twins CATALOG and --simulate N")
     if not simulate and (noise or telescope or snr_shares or recipe != "survey"):
         raise UsageError("--recipe, --telescope, --noise and --snr-shares go with --simulate N")
     if noise and recipe != "survey":
@@ -57,15 +58,14 @@ def evaluate(
     from frbtriage.evaluation import cases
     from frbtriage.evaluation.answers import answer, place_of
     from frbtriage.evaluation.scores import score, score_rows
-    from frbtriage.inputs import sources
-    from frbtriage.inputs.noise import cut_stretches
+    from frbtriage.evaluation.noise import cut_stretches
     from frbtriage.morphology.classifier import load_classifier
-    from frbtriage.morphology.labels import read_labels
+    from frbtriage.morphology.labels import read_labels, read_verdicts
     from frbtriage.plumbing.tables import write_table
     from frbtriage.simulate.injection import Injection
 
     classifier, subset = load_classifier(model), parse_types(types)
-    classes, known = classifier.among(subset), read_labels(labels) if labels else {}
+    classes = classifier.among(subset)
     with scratch_folder() as scratch:
         if simulate:
             source = make_recipe(recipe, telescope, types, snr_shares)
@@ -75,14 +75,13 @@ def evaluate(
                 source = replace(source, types=tuple(name for name in source.types if name != "VI"))
             chosen = cases.simulated_cases(Injection(source, stretches) if stretches else source, simulate, seed)
         elif twins:
-            chosen = cases.twin_cases(twins, known, draws, seed)
+            chosen = cases.twin_cases(twins, read_labels(labels) if labels else {}, draws, seed)
         else:
-            found = sources(paths or [], options)
-            chosen = cases.file_cases(found, known, labels)
+            chosen = cases.file_cases(paths or [], labels, options)
         kind, *others = {case.kind for case in chosen}
         if others:
             raise UsageError("simulated sets and other files are scored apart; give one kind at a time")
-        answers = answer(chosen, model, types=subset, jobs=jobs)
+        answers = answer(chosen, model, types=subset, fit=fit, jobs=jobs)
 
     for failure in answers.failures:
         print(f"Not scored: {failure}", file=sys.stderr)
@@ -91,8 +90,14 @@ def evaluate(
         print(f"Not scored: {len(skipped)} with no label{among}, such as {skipped[0]}", file=sys.stderr)
     if not answers.answered:
         raise InputError("no burst could be scored")
-    if known and (scored := len({one.name for one in answers.answered})) < len(known):
-        print(f"Scored {scored} bursts, of {len(known)} with a label", file=sys.stderr)
+    scored = len({one.name for one in answers.answered})
+    if labels and scored < (n_labels := len(read_verdicts(labels) or read_labels(labels))):
+        print(f"Scored {scored} bursts, of {n_labels} with a label", file=sys.stderr)
+    if seen := [one.name for one in answers.answered if one.trained_on]:
+        print(
+            f"The model was trained on {len(seen)} of these {scored} bursts, such as {seen[0]}: the scores flatter it",
+            file=sys.stderr,
+        )
 
     probabilities = np.array([one.prediction.probabilities for one in answers.answered])
     scores = score([one.label for one in answers.answered], probabilities, [one.name for one in answers.answered])

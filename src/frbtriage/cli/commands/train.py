@@ -37,7 +37,25 @@ def train(
     seed: Seed = 0,
     jobs: Jobs = None,
     labels: Annotated[
-        Path | None, typer.Option(metavar="LABELS.csv", help="Name and type of each PATH.", rich_help_panel=_OWN)
+        Path | None, typer.Option(metavar="LABELS.csv", help="A report's verdicts, or the name and type of each PATH.", rich_help_panel=_OWN)
+    ] = None,
+    backgrounds: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="PATH", help="Inject bursts into the off-pulse samples of these.", rich_help_panel=_OWN),
+    ] = None,
+    noise_share: Annotated[
+        float | None,
+        typer.Option(
+            min=0, max=1, help="The share injected into real noise.", show_default="0.7", rich_help_panel=_OWN
+        ),
+    ] = None,
+    profiles: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.npz", help="Profiles of real single pulses, as shapes.", rich_help_panel=_OWN),
+    ] = None,
+    ordinary: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="PATH", help="Calibrate anomaly on these real bursts, 20 or more.", rich_help_panel=_OWN),
     ] = None,
     fine_tune: Annotated[
         bool, typer.Option("--fine-tune", help="Start from the shipped model's weights.", rich_help_panel=_OWN)
@@ -58,15 +76,9 @@ def train(
 ) -> None:
     """Train a morphology model. If the run is interrupted, the same command resumes it."""
     require_extra("train", "torch", "onnx")
-    if labels and not paths:
-        raise UsageError("--labels needs the files or folders that it describes, as PATH...")
-    if architecture == "default" and (input_size or time_series or tuned):
-        raise UsageError("--input-size, --time-series and --tuned go with --architecture pairwise or multiclass")
 
     from frbtriage.evaluation.cases import file_cases
-    from frbtriage.inputs import sources
     from frbtriage.morphology.card import SHIPPED_MODEL
-    from frbtriage.morphology.labels import read_labels
     from frbtriage.training.search_space import with_tuned
     from frbtriage.training.settings import usual_settings
 
@@ -84,11 +96,14 @@ def train(
         time_series=time_series,
         start_from=model or (SHIPPED_MODEL if fine_tune else None),
         noise=tuple(noise or ()),
+        backgrounds=tuple(backgrounds or ()),
+        noise_share=noise_share,
+        profiles=profiles,
+        ordinary=tuple(ordinary or ()),
     )
     if tuned:
         settings = with_tuned(settings, tuned)
-    found = sources(paths or [], options)
-    cases = file_cases(found, read_labels(labels) if labels else {}, labels) if paths else []
+    cases = file_cases(paths or [], labels, options) if paths or labels else []
 
     from frbtriage.training import run
 

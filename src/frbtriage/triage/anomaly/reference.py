@@ -2,28 +2,34 @@
 
 import zipfile
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from functools import cached_property, lru_cache
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
 from frbtriage.measure import Measurement
 from frbtriage.morphology.card import SHIPPED_MODEL
+from frbtriage.core.waterfall import Waterfall
+from frbtriage.morphology.classifier import Classifier, load_classifier, network_digest
+from frbtriage.morphology.prediction import Prediction
 from frbtriage.plumbing.errors import InputError
 from frbtriage.plumbing.fingerprints import digest
 from frbtriage.plumbing.versions import check_version
 from frbtriage.prepare import Prepared
-from frbtriage.triage.anomaly.signs import EMBEDDING, SIGNS, measure_signs
+from frbtriage.triage.anomaly.signs import EMBEDDING, RETIRED, SHAPE, SIGNS, measure_signs
 
 REFERENCE_FILE = "anomaly.npz"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MIN_BURSTS = 100
 MAX_BURSTS = 100_000
 _MAX_BYTES = 100_000_000
 _PEERS = 1500  # a burst is compared with this many of like S/N
 _AXES = 24  # of the embedding
 _NEIGHBOURS = 3
+_RESCORED = 800
+_CALIBRATED = (0.75, 0.8, 0.85, 0.9, 0.95)
 _RARE, _TELLING = 0.1, 0.02  # shares of the peers that show a sign as strongly
 
 
@@ -36,7 +42,7 @@ class Oddness:
 
 
 @dataclass(frozen=True, eq=False)
-class Observation:
+class Appearance:
     """All that the score needs to know of one burst."""
 
     snr: float
@@ -44,13 +50,15 @@ class Observation:
     embedding: np.ndarray | None
 
     @classmethod
-    def of(cls, prepared: Prepared, embedding: np.ndarray | None, measurement: Measurement | None) -> "Observation":
-        return cls(prepared.snr, measure_signs(prepared, measurement), embedding)
+    def of(
+        cls, prepared: Prepared, measurement: Measurement | None, odd: float | None, embedding: np.ndarray | None
+    ) -> "Appearance":
+        return cls(prepared.snr, measure_signs(prepared, measurement, odd), embedding)
 
 
-def network_digest(folder: Path) -> str:
-    """What ties a reference's embeddings to the weights that made them."""
-    return digest(*(path.read_bytes() for path in sorted(folder.glob("*.onnx"))))
+def shape_judge(classifier: Classifier) -> Classifier:
+    """The network whose second head gives the sign SHAPE for a model: its own, or else the shipped one."""
+    return classifier if classifier.card.tells_oddness else load_classifier()
 
 
 def check_count(count: int, remark: str = "") -> None:
@@ -77,7 +85,9 @@ class Reference:
         weights, signs: For these signs, then for the distance in the embedding. `signs` is shaped (sign, burst).
         scores: The bursts' own scores in ascending order, without the embedding and with it.
         projection, points: Take an embedding, with a one appended, to axes of like spread; and the bursts on them.
-        network: The digest of the weights behind `points`; empty when those are not to be used.
+        network, shape_network: The digests of the weights behind `points`, and behind the sign SHAPE.
+        offset: By how much the scores of ordinary real bursts exceed those of these.
+        shape_folder: The model that gives that sign, where it is another than the one that this was loaded for.
     """
 
     names: tuple[str, ...]
@@ -88,10 +98,13 @@ class Reference:
     projection: np.ndarray
     points: np.ndarray
     network: str
+    shape_network: str = ""
+    offset: float = 0.0
+    shape_folder: Path | None = None
 
     @classmethod
-    def build(cls, bursts: list[Observation], network: str) -> "Reference":
-        """The reference that `bursts` make, whose embeddings come from the weights with the digest `network`."""
+    def build(cls, bursts: list[Appearance], folder: Path) -> "Reference":
+        """The reference that `bursts` make, as the model in `folder` sees them."""
         check_count(len(bursts))
         bursts = sorted(bursts, key=lambda burst: burst.snr)
         embeddings = np.array([burst.embedding for burst in bursts], float)
@@ -102,18 +115,39 @@ class Reference:
         weights = np.array([sign.weight for sign in (*SIGNS.values(), EMBEDDING)], np.float32)
         signs = np.zeros((len(weights), len(bursts)), np.float32)
         signs[:-1] = np.transpose([burst.signs for burst in bursts])
-        snr, scores = np.array([burst.snr for burst in bursts], np.float32), np.empty((2, len(bursts)), np.float32)
+        snr = np.array([burst.snr for burst in bursts], np.float32)
         projection = np.vstack([axes, -mean @ axes]).astype(np.float32)
-        made = cls(tuple(SIGNS), weights, snr, signs, scores, projection, points, network)
-
+        digests = network_digest(folder), network_digest(shape_judge(load_classifier(folder)).folder)
+        made = cls(tuple(SIGNS), weights, snr, signs, np.empty(0), projection, points, *digests)
         signs[-1] = [made._distance(point, skip=1) for point in points]
-        for place in range(len(bursts)):
-            peers = made._peers(snr[place])
-            others = np.delete(signs[:, peers], np.clip(place - peers.start, 0, peers.stop - peers.start - 1), axis=1)
-            evidence = weights / _rarity(signs[:, place], others)
-            scores[:, place] = np.log([evidence[:-1].sum(), evidence.sum()])
-        scores.sort(axis=1)
-        return made
+        return made._scored(len(bursts))
+
+    def _scored(self, most: int) -> "Reference":
+        """With the scores of up to `most` of its own bursts, each against the others."""
+        places = np.linspace(0, len(self.snr) - 1, min(most, len(self.snr))).round().astype(int)
+        scores = np.empty((2, len(places)), np.float32)
+        for column, place in enumerate(places):
+            peers = self._peers(self.snr[place])
+            own = np.clip(place - peers.start, 0, peers.stop - peers.start - 1)
+            evidence = self.weights / _rarity(self.signs[:, place], np.delete(self.signs[:, peers], own, axis=1))
+            scores[:, column] = np.log([evidence[:-1].sum(), evidence.sum()])
+        return replace(self, scores=np.sort(scores, axis=1))
+
+    def _without(self, names: set[str]) -> "Reference":
+        """The same bursts, scored again without signs that can no longer be measured as they were."""
+        if all(kept := [name not in names for name in self.names]):
+            return self
+        rows, left = [*kept, True], tuple(compress(self.names, kept))
+        return replace(self, names=left, weights=self.weights[rows], signs=self.signs[rows])._scored(_RESCORED)
+
+    def calibrated(self, real: list[Appearance]) -> "Reference":
+        """With the offset at which the odder of these ordinary `real` bursts score as the odder of its own do.
+
+        Several quantiles are compared, since a few dozen bursts say little of any one.
+        """
+        scores = [np.log(self.evidence(burst).sum()) for burst in real]
+        gaps = np.quantile(scores, _CALIBRATED) - np.quantile(self.scores[1], _CALIBRATED)
+        return replace(self, offset=round(max(float(gaps.mean()), 0), 3))
 
     @cached_property
     def _lengths(self) -> np.ndarray:
@@ -129,7 +163,7 @@ class Reference:
         start = int(np.clip(np.searchsorted(self.snr, snr) - count // 2, 0, len(self.snr) - count))
         return slice(start, start + count)
 
-    def evidence(self, burst: Observation) -> np.ndarray:
+    def evidence(self, burst: Appearance) -> np.ndarray:
         """Each sign's weight over its rarity; the embedding comes last, where it can be used."""
         values = burst.signs[list(map(list(SIGNS).index, self.names))]
         if self.network and burst.embedding is not None:
@@ -137,10 +171,11 @@ class Reference:
             values = np.append(values, np.float32(self._distance(point)))
         return self.weights[: len(values)] / _rarity(values, self.signs[: len(values), self._peers(burst.snr)])
 
-    def judge(self, burst: Observation) -> Oddness:
+    def judge(self, burst: Appearance) -> Oddness:
         evidence = self.evidence(burst)
-        below = np.searchsorted(self.scores[len(evidence) - len(self.names)], np.log(evidence.sum()))
-        return Oddness(float(below / (len(self.snr) + 1)), self._phrase(evidence))
+        scores = self.scores[len(evidence) - len(self.names)]
+        below = np.searchsorted(scores, np.log(evidence.sum()) - self.offset)
+        return Oddness(float(below / (len(scores) + 1)), self._phrase(evidence))
 
     def _phrase(self, evidence: np.ndarray) -> str:
         """The most telling of the rare signs. One that names what is odd goes before a network's verdict."""
@@ -152,17 +187,19 @@ class Reference:
         ]
         return max(rare)[-1] if rare else ""
 
-    def score(self, prepared: Prepared, embedding: np.ndarray | None, measurement: Measurement | None) -> Oddness:
-        """How odd a burst is. `measurement` is None where the fit failed."""
-        return self.judge(Observation.of(prepared, embedding, measurement))
+    def score(
+        self, waterfall: Waterfall, prepared: Prepared, prediction: Prediction, measurement: Measurement | None
+    ) -> Oddness:
+        """How odd a burst is. `prediction` is that of the model that this was loaded for."""
+        odd = prediction.odd
+        if self.shape_folder is not None:
+            odd = load_classifier(self.shape_folder).predict(waterfall, prepared).odd
+        return self.judge(Appearance.of(prepared, measurement, odd, prediction.embedding))
 
     def save(self, path: Path) -> None:
-        arrays = {
-            name: getattr(self, name)
-            for name in ("names", "weights", "snr", "signs", "scores", "projection", "network")
-        }
+        arrays = {entry.name: getattr(self, entry.name) for entry in fields(self) if entry.name != "shape_folder"}
         with path.open("wb") as file:
-            np.savez_compressed(file, format_version=FORMAT_VERSION, points=self.points.astype(np.float16), **arrays)
+            np.savez_compressed(file, format_version=FORMAT_VERSION, **arrays | {"points": self.points.astype("f2")})
 
     @classmethod
     def load(cls, model: Path | None = None) -> "Reference":
@@ -187,20 +224,26 @@ def _read(path: Path, folder: Path, stamp: tuple[int, ...]) -> Reference:
         with np.load(path) as stored:
             check_version(path, stored["format_version"].item(), FORMAT_VERSION, oldest=2)
             names, network = tuple(stored["names"].tolist()), str(stored["network"])
+            shape_network, offset = str(stored.get("shape_network", "")), float(stored.get("offset", 0))
             weights = np.array(stored["weights"], np.float32)
             arrays = [stored[name].astype(np.float32) for name in ("snr", "signs", "scores", "projection", "points")]
-        if not set(names) <= set(SIGNS):
+        if not set(names) <= {*SIGNS, *RETIRED}:
             raise ValueError("it was made by another version of frbtriage")
         count, (_, n_axes), n_signs = len(arrays[0]), arrays[3].shape, len(names) + 1
-        expected = [(n_signs,), (count,), (n_signs, count), (2, count), arrays[3].shape, (count, n_axes)]
+        expected = [(n_signs,), (count,), (n_signs, count), (2, arrays[2].shape[-1]), arrays[3].shape, (count, n_axes)]
         if [array.shape for array in (weights, *arrays)] != expected or count < MIN_BURSTS:
             raise ValueError("its arrays do not belong together")
     except InputError:
         raise
-    except (ValueError, TypeError, KeyError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
+    except (ValueError, TypeError, KeyError, IndexError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(
-            f"{path} cannot be used: {error}; delete it, or rebuild it with frbtriage reference"
+            f"{path} cannot be used: {error}; delete it, then make another with frbtriage reference"
         ) from error
-    snr, signs, scores, projection, points = arrays
-    network = network if network == network_digest(folder) else ""
-    return Reference(names, weights, snr, signs, scores, projection, points, network)
+    own, retired, (snr, signs, scores, projection, points) = network_digest(folder), set(RETIRED), arrays
+    network = network if network == own else ""
+    made = Reference(names, weights, snr, signs, scores, projection, points, network, shape_network, offset)
+    if shape_network == own:
+        return made._without(retired)
+    if shape_network == network_digest(SHIPPED_MODEL):
+        return replace(made, shape_folder=SHIPPED_MODEL)._without(retired)
+    return made._without(retired | {SHAPE})

@@ -139,5 +139,4 @@ def profile_signs(prepared: Prepared) -> dict[str, float]:
     return {
         "periodicity": float(max(contrast[12:].max(initial=0), 0)),
         "duration": float(np.log((on.stop - on.start) * prepared.dt_s / unit_s)),
-        "other_pulse": max(prepared.other_pulses, default=0.0),
     }

@@ -6,7 +6,6 @@ import numpy as np
 
 from frbtriage.measure import Measurement
 from frbtriage.prepare import Prepared
-from frbtriage.triage.anomaly.novelty import novelty
 from frbtriage.triage.anomaly.parameters import parameter_signs
 from frbtriage.triage.anomaly.residual import profile_signs, residual_signs
 
@@ -20,6 +19,8 @@ class Sign(NamedTuple):
     specific: bool = True
 
 
+SHAPE = "random_shape"  # the sign that a network gives
+RETIRED = ("novelty", "other_pulse")  # in references of version 2
 # A stored reference keeps its own names and weights. Signs may be added; one that changes its meaning needs a new name.
 SIGNS = {
     "residual": Sign("structure that the burst model cannot fit", 1.6),
@@ -44,16 +45,15 @@ SIGNS = {
     "narrowness": Sign("an unusually narrow spectrum", 0.3),
     "scattering_law": Sign("a tail unlike that of scattering", 0.3),
     "no_fit": Sign("a shape that could not be fitted", 0.5),
-    "other_pulse": Sign("another pulse over 0.1 s away", 8),
-    "novelty": Sign("a shape unlike those of ordinary bursts", 40, specific=False),
+    SHAPE: Sign("a shape unlike those of ordinary bursts", 40, specific=False),
 }
 _SURE_SNR = 12  # below this a fit may fail for faintness alone
 EMBEDDING = Sign("a look unlike the bursts that the network knows", 1, specific=False)
 
 
-def measure_signs(prepared: Prepared, measurement: Measurement | None) -> np.ndarray:
-    """The value of each of SIGNS. `measurement` is None where the fit failed."""
-    found = profile_signs(prepared) | {"novelty": novelty(prepared).odd}
+def measure_signs(prepared: Prepared, measurement: Measurement | None, odd: float | None) -> np.ndarray:
+    """The value of each of SIGNS. `measurement` is None where the fit failed, and `odd` is `Prediction.odd`."""
+    found = profile_signs(prepared) | {SHAPE: odd or 0.0}
     if measurement is None:
         found["no_fit"] = prepared.snr > _SURE_SNR
     else:
