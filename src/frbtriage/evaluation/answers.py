@@ -6,13 +6,12 @@ from functools import partial
 from pathlib import Path
 
 from frbtriage.evaluation.cases import Case
-from frbtriage.pipeline import Pipeline
 from frbtriage.morphology.labels import name_key
 from frbtriage.morphology.prediction import Prediction
+from frbtriage.pipeline import Pipeline
 from frbtriage.plumbing.errors import InputError, UsageError
 from frbtriage.plumbing.parallel import ordered_map
 from frbtriage.plumbing.progress import track
-from frbtriage.prepare import prepare
 
 _BATCH = 32
 
@@ -78,9 +77,7 @@ def answer(
     pipeline = Pipeline.load(model, fit=fit, types=types)
     batches = [cases[start : start + _BATCH] for start in range(0, len(cases), _BATCH)]
     answers = Answers([], [], [])
-    for part in track(
-        ordered_map(partial(_answer_batch, pipeline), batches, jobs=jobs), "Classifying", len(batches)
-    ):
+    for part in track(ordered_map(partial(_answer_batch, pipeline), batches, jobs=jobs), "Classifying", len(batches)):
         answers.answered.extend(part.answered)
         answers.unlabelled.extend(part.unlabelled)
         answers.failures.extend(part.failures)

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PureWindowsPath
 
-from frbtriage.core.waterfall import Waterfall
-from frbtriage.inputs import Source, sources
 from frbtriage.core.options import NO_OPTIONS, Options
 from frbtriage.core.recording import Recording
+from frbtriage.core.waterfall import Waterfall
+from frbtriage.inputs import Source, sources
 from frbtriage.morphology.labels import Verdict, label_for, marks_of, name_key, read_labels, read_verdicts
 from frbtriage.plumbing.errors import InputError, UsageError
 from frbtriage.simulate import Recipe, Simulation

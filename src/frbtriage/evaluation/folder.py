@@ -22,7 +22,9 @@ def write_evaluation(
     """Write the tables and plots. `classes` were open to the model, and answer number `shown` gets its matrix drawn."""
     write_table(score_rows(scores, kind), folder / "scores.csv")
     rows = (
-        {"name": one.name, "label": one.label, "type": one.prediction.type, "snr": one.snr} | one.prediction.columns() | {"trained_on": one.trained_on}
+        {"name": one.name, "label": one.label, "type": one.prediction.type, "snr": one.snr}
+        | one.prediction.columns()
+        | {"trained_on": one.trained_on}
         for one in answers
     )
     write_table(rows, folder / "answers.csv", digits=6)

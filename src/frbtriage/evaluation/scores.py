@@ -80,7 +80,8 @@ def score(labels: Sequence[str], probabilities: np.ndarray, groups: Sequence[str
 
 def score_rows(scores: Scores, kind: str) -> list[dict[str, object]]:
     return [
-        {"data": kind, "count": scores.count, "metric": name} | {key: round(end, 4) for key, end in asdict(score).items()}
+        {"data": kind, "count": scores.count, "metric": name}
+        | {key: round(end, 4) for key, end in asdict(score).items()}
         for name, score in scores.metrics.items()
     ]
 

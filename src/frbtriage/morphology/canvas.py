@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from frbtriage.core.waterfall import Waterfall
 from frbtriage.morphology.inputs import N_PIXELS
 from frbtriage.morphology.paper_input import paper_image, scaled
 from frbtriage.prepare import Prepared
-from frbtriage.core.waterfall import Waterfall
 
 _NOISE_SNR = 3.5  # about what the search finds in pure noise
 

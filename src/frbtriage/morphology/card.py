@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from frbtriage import __version__
-from frbtriage.plumbing.errors import InputError
 from frbtriage.morphology.designs import DESIGNS, Design
 from frbtriage.morphology.types import TYPES
 from frbtriage.plumbing.errors import InputError

@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
-from frbtriage.core.flags import Flag
 from frbtriage.core.thresholds import BURST_SNR
 from frbtriage.core.waterfall import Waterfall
 from frbtriage.morphology.card import CARD_FILE, NETWORK_FILE, SHIPPED_MODEL, Card

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from frbtriage.plumbing.errors import UsageError
+from frbtriage.core.waterfall import Waterfall
 from frbtriage.morphology import inputs, paper_input
 from frbtriage.morphology.canvas import Canvas, paper_canvas, prepared_canvas
 from frbtriage.morphology.pairwise import Votes, pair_name, pairs_of, sigmoid
+from frbtriage.plumbing.errors import UsageError
 from frbtriage.prepare import Prepared
-from frbtriage.core.waterfall import Waterfall
 
 if TYPE_CHECKING:
     from frbtriage.morphology.card import Card
@@ -84,7 +84,9 @@ class Default(Design):
     def outputs(self, card: "Card", logits: np.ndarray, among: tuple[str, ...]) -> Outputs:
         scores, (narrow, *odd) = _split(logits, card, 1 if card.format_version == 1 else 2)
         nothing = [None] * len(logits)
-        return Outputs(scores, sigmoid(narrow / card.temperature).tolist(), odd[0].tolist() if odd else nothing, nothing)
+        return Outputs(
+            scores, sigmoid(narrow / card.temperature).tolist(), odd[0].tolist() if odd else nothing, nothing
+        )
 
 
 class Multiclass(Design):

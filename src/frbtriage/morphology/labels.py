@@ -4,13 +4,12 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-
-from frbtriage.core.waterfall import Waterfall
-from frbtriage.plumbing.fingerprints import digest
 from pathlib import Path, PureWindowsPath
 
+from frbtriage.core.waterfall import Waterfall
 from frbtriage.morphology.types import parse_type
 from frbtriage.plumbing.errors import InputError
+from frbtriage.plumbing.fingerprints import digest
 from frbtriage.plumbing.tables import Column, read_table, where
 
 _COLUMNS = (

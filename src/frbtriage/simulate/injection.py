@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
+from frbtriage.core.telescope import Telescope
 from frbtriage.simulate.profiles import Profile, read_profiles
 from frbtriage.simulate.recipe import Recipe, burst_name
 from frbtriage.simulate.simulation import Simulation
 from frbtriage.simulate.survey import draw_survey
-from frbtriage.core.telescope import Telescope
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,6 @@ from scipy.ndimage import uniform_filter1d
 from frbtriage.core.telescope import Telescope
 from frbtriage.simulate import interference
 from frbtriage.simulate.draws import log_uniform, pick, smooth_noise
-from frbtriage.core.telescope import Telescope
 
 
 @dataclass(frozen=True)

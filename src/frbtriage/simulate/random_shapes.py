@@ -18,8 +18,6 @@ from frbtriage.simulate import observe, sky
 from frbtriage.simulate.draws import log_uniform, pick, smooth_noise
 from frbtriage.simulate.simulation import transformed
 from frbtriage.simulate.survey import draw_telescope, draw_window, record, told_dm
-from frbtriage.core.telescope import Telescope
-from frbtriage.core.waterfall import Waterfall
 
 _ROWS = 64
 _PLACE = np.linspace(0, 1, _ROWS, dtype=np.float32)[:, None]

@@ -247,7 +247,10 @@ def record(
             break
     gain, effects = background.gain_for(data, snr), background.effects
     data *= gain
-    for name, draw, chance, share in (("ghost", sky.draw_ghost, 0.14, 0.33), ("neighbour", sky.draw_neighbour, 0.1, 0.7)):
+    for name, draw, chance, share in (
+        ("ghost", sky.draw_ghost, 0.14, 0.33),
+        ("neighbour", sky.draw_neighbour, 0.1, 0.7),
+    ):
         if background.effects and snr > 15 and rng.random() < chance:
             other = draw(rng, burst, telescope)
             image = other.render(freq_mhz, telescope.dt_s, n_samples)

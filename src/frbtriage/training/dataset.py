@@ -64,7 +64,9 @@ def build_dataset(
     examples.put_after(settings.count, labelled)
 
     least = max(min(settings.count // 5, 500), min(len(settings.recipe.types), settings.count // 2))
-    validation, training = np.split(np.arange(settings.count), [max(int(settings.count * settings.validation_share), least)])
+    validation, training = np.split(
+        np.arange(settings.count), [max(int(settings.count * settings.validation_share), least)]
+    )
     burst = np.repeat(np.random.default_rng(settings.seed).permutation(tally.used), tally.variants)
     real, held_out = settings.count + np.arange(len(burst)), burst < tally.used // 10
     training, validation = np.append(training, real[~held_out]), np.append(validation, real[held_out])

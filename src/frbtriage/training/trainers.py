@@ -35,7 +35,9 @@ def _chances(classes: tuple[str, ...], records: np.ndarray, device: torch.device
 def _yes_or_no(logits: Tensor, truth: np.ndarray, weight: Tensor | float = 1.0) -> Tensor:
     """Binary cross-entropy, to which an unknown truth (NaN) adds nothing."""
     wanted = torch.tensor(truth.copy(), device=logits.device)
-    return functional.binary_cross_entropy_with_logits(logits, wanted.nan_to_num(), (wanted.isfinite() * weight).float())
+    return functional.binary_cross_entropy_with_logits(
+        logits, wanted.nan_to_num(), (wanted.isfinite() * weight).float()
+    )
 
 
 class Trainer:
@@ -72,7 +74,9 @@ class Trainer:
 
 def _temperature(classes: tuple[str, ...], logits: Tensor, targets: np.ndarray, *, lowest: float) -> float:
     chances, logits = _chances(classes, targets, logits.device), logits[:, : len(classes)]
-    search = minimize_scalar(lambda value: type_loss(classes, logits / value, chances).mean().item(), bounds=(lowest, 5))
+    search = minimize_scalar(
+        lambda value: type_loss(classes, logits / value, chances).mean().item(), bounds=(lowest, 5)
+    )
     return round(float(search.x), 3)
 
 
@@ -104,7 +108,11 @@ class _PairwiseTrainer(Trainer):
     def calibrate(self, settings: Settings, network: nn.Module, dataset: Dataset) -> tuple[float, tuple[float, ...]]:
         classes, validation = settings.recipe.classes, dataset.validation[dataset.types[dataset.validation] >= 0]
         logits, targets = logits_of(network, dataset.examples, validation)
-        confidence, types, thresholds = logits.double().sigmoid().numpy(), np.array(TYPES)[dataset.types[validation]], []
+        confidence, types, thresholds = (
+            logits.double().sigmoid().numpy(),
+            np.array(TYPES)[dataset.types[validation]],
+            [],
+        )
         for column, pair in zip(confidence.T, pairs_of(classes), strict=True):
             own = np.isin(types, pair)
             thresholds.append(round(equal_error_threshold(column[own], types[own] == pair[1]), 6))

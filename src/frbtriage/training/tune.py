@@ -25,9 +25,9 @@ from frbtriage.plumbing.output import Kind, check_output, opening, whole_file
 from frbtriage.plumbing.tables import write_table
 from frbtriage.plumbing.versions import check_version
 from frbtriage.training.dataset import Dataset, build_dataset
-from frbtriage.training.trainers import train_network
 from frbtriage.training.search_space import BEST_FILE, FORMAT, FORMAT_VERSION, TABLE_2, as_changes, best_as_text
 from frbtriage.training.settings import Settings, usual_for
+from frbtriage.training.trainers import train_network
 
 _log = logging.getLogger(__name__)
 

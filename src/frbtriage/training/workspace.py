@@ -1,6 +1,5 @@
 """The folder in which an unfinished run keeps its examples and checkpoints."""
 
-import hashlib
 import logging
 import re
 import shutil

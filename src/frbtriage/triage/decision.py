@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from frbtriage.core.flags import Flag
+from frbtriage.core.waterfall import Waterfall
 from frbtriage.measure import FitError, Measurement
 from frbtriage.morphology.classifier import Classifier
 from frbtriage.morphology.prediction import IS_NONE, Prediction, chances_among
 from frbtriage.morphology.types import MULTI_COMPONENT, SINGLE_COMPONENT, TYPES
 from frbtriage.prepare import Prepared
 from frbtriage.triage.decision_model import evidence_of, load_decision_model
-from frbtriage.core.waterfall import Waterfall
 
 SURELY_NONE = 0.98  # above this no fit could change the answer, so none is made
 
@@ -46,8 +46,7 @@ def decide(
         components: The count that the user has imposed.
     """
     among = classifier.among(types)
-    if Flag.NO_BURST_FOUND in waterfall.flags and "none" in (types or ("none",)):
-        # The search has passed over the whole recording, and this is only a quiet stretch of it.
+    if _is_no_candidate(waterfall) and "none" in (types or TYPES):
         return Decision(replace(prediction, probabilities=IS_NONE.astype(float)))
     if fit is None or prediction.probabilities @ IS_NONE > SURELY_NONE:
         return Decision(prediction)
@@ -67,6 +66,11 @@ def decide(
     if prediction.type not in possible and set(possible) - {"none", "VI"}:  # imposed, or no other count could be fitted
         prediction = replace(prediction, probabilities=_moved_to(possible, prediction))
     return Decision(prediction, None if prediction.type == "none" else measurement)
+
+
+def _is_no_candidate(waterfall: Waterfall) -> bool:
+    """Whether the search, which saw the raw data, cut this out as RFI or as a quiet stretch of an empty recording."""
+    return Flag.RFI in waterfall.flags or (Flag.NO_BURST_FOUND in waterfall.flags and waterfall.expected_s is None)
 
 
 def _moved_to(possible: tuple[str, ...], prediction: Prediction) -> np.ndarray:

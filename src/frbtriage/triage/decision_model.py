@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from frbtriage.plumbing.errors import InputError
 from frbtriage.measure import Measurement
 from frbtriage.morphology.boundaries import shipped_boundaries
 from frbtriage.morphology.prediction import Prediction
 from frbtriage.morphology.sweep import measure_sweep
 from frbtriage.morphology.types import TYPES
+from frbtriage.plumbing.errors import InputError
 from frbtriage.plumbing.versions import check_version
 from frbtriage.prepare import Prepared
 

@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 @with_options(READING)
 def evaluate(
     paths: Annotated[list[Path] | None, typer.Argument(metavar="[PATH...]", help="Files, folders or sets.")] = None,
-    labels: Annotated[Path | None, typer.Option(metavar="LABELS.csv", help="A report's verdicts, or names and types.")] = None,
+    labels: Annotated[
+        Path | None, typer.Option(metavar="LABELS.csv", help="A report's verdicts, or names and types.")
+    ] = None,
     twins: Annotated[str | None, typer.Option(metavar="CATALOG", help="Score twins of this catalogue.")] = None,
     draws: Annotated[int, typer.Option(min=1, max=1000, help="Twins of each burst.")] = 5,
     simulate: Annotated[int | None, typer.Option(min=1, max=10**6, metavar="N", help="Score N fresh bursts.")] = None,
@@ -57,8 +59,8 @@ def evaluate(
 
     from frbtriage.evaluation import cases
     from frbtriage.evaluation.answers import answer, place_of
-    from frbtriage.evaluation.scores import score, score_rows
     from frbtriage.evaluation.noise import cut_stretches
+    from frbtriage.evaluation.scores import score, score_rows
     from frbtriage.morphology.classifier import load_classifier
     from frbtriage.morphology.labels import read_labels, read_verdicts
     from frbtriage.plumbing.tables import write_table

@@ -10,7 +10,7 @@ from frbtriage.cli import training
 from frbtriage.cli.options import Jobs, OutputFolder, Seed
 from frbtriage.cli.reading import READING, with_options
 from frbtriage.cli.recipes import Noise, SnrShares, TelescopeName
-from frbtriage.plumbing.errors import UsageError, require_extra
+from frbtriage.plumbing.errors import require_extra
 
 if TYPE_CHECKING:
     from frbtriage.core.options import Options
@@ -37,7 +37,10 @@ def train(
     seed: Seed = 0,
     jobs: Jobs = None,
     labels: Annotated[
-        Path | None, typer.Option(metavar="LABELS.csv", help="A report's verdicts, or the name and type of each PATH.", rich_help_panel=_OWN)
+        Path | None,
+        typer.Option(
+            metavar="LABELS.csv", help="A report's verdicts, or the name and type of each PATH.", rich_help_panel=_OWN
+        ),
     ] = None,
     backgrounds: Annotated[
         list[Path] | None,

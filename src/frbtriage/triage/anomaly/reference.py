@@ -9,13 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
+from frbtriage.core.waterfall import Waterfall
 from frbtriage.measure import Measurement
 from frbtriage.morphology.card import SHIPPED_MODEL
-from frbtriage.core.waterfall import Waterfall
 from frbtriage.morphology.classifier import Classifier, load_classifier, network_digest
 from frbtriage.morphology.prediction import Prediction
 from frbtriage.plumbing.errors import InputError
-from frbtriage.plumbing.fingerprints import digest
 from frbtriage.plumbing.versions import check_version
 from frbtriage.prepare import Prepared
 from frbtriage.triage.anomaly.signs import EMBEDDING, RETIRED, SHAPE, SIGNS, measure_signs
@@ -235,7 +234,16 @@ def _read(path: Path, folder: Path, stamp: tuple[int, ...]) -> Reference:
             raise ValueError("its arrays do not belong together")
     except InputError:
         raise
-    except (ValueError, TypeError, KeyError, IndexError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
+    except (
+        ValueError,
+        TypeError,
+        KeyError,
+        IndexError,
+        EOFError,
+        MemoryError,
+        zipfile.BadZipFile,
+        zlib.error,
+    ) as error:
         raise InputError(
             f"{path} cannot be used: {error}; delete it, then make another with frbtriage reference"
         ) from error
