@@ -8,10 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from frbtriage.core.telescope import Telescope
+from frbtriage.simulate.draws import white_noise
 from frbtriage.simulate.profiles import Profile, read_profiles
 from frbtriage.simulate.recipe import Recipe, burst_name
 from frbtriage.simulate.simulation import Simulation
 from frbtriage.simulate.survey import draw_survey
+
+_LONGEST = 600
 
 
 @dataclass(frozen=True)
@@ -29,14 +32,15 @@ class Stretch:
     marks: tuple[str, ...] = ()
 
     def varied(self, rng: np.random.Generator) -> np.ndarray:
-        """The noise turned round and partly renewed, so that a network cannot learn a few recordings by heart."""
-        noise = np.load(self.path)
+        """Part of the noise, turned round and partly renewed, so that a network cannot learn it by heart."""
+        start = rng.integers(max(self.n_samples - _LONGEST, 0) + 1)
+        noise = np.load(self.path, mmap_mode="r")[:, start : start + _LONGEST]
         if rng.random() < 0.5:
             noise = noise[::-1, ::-1]
         if self.off_pulse or rng.random() < 0.3:
             noise = noise[:, :: rng.choice([1, -1])] * rng.choice([1, -1])
-        fresh = rng.standard_normal(noise.shape, np.float32) * rng.uniform(0, 0.5) * np.nanmin(noise.std(axis=1))
-        return (noise + fresh).astype(np.float32)
+        fresh = white_noise(rng, len(noise) + len(noise) % 2, noise.shape[1])[: len(noise)]
+        return np.asarray(noise + fresh * rng.uniform(0, 0.5) * np.nanmin(noise.std(axis=1)), np.float32)
 
 
 @dataclass(frozen=True)
@@ -58,11 +62,11 @@ class Injection:
 
     @cached_property
     def _chances(self) -> np.ndarray:
-        """A receiver's chance grows as the root of its recorded samples, so that none crowds the others out."""
+        """A receiver's chance grows as the cube root of its recorded samples, so that none crowds the others out."""
         lengths = np.array([stretch.n_samples for stretch in self.stretches], float)
         bands = np.round(8 * np.log([stretch.telescope.band_mhz for stretch in self.stretches]))
         receiver = np.unique(bands, axis=0, return_inverse=True)[1].ravel()
-        chances = lengths / np.sqrt(np.bincount(receiver, lengths))[receiver]
+        chances = lengths / np.bincount(receiver, lengths)[receiver] ** (2 / 3)
         return chances / chances.sum()
 
     def stretch(self, rng: np.random.Generator, *, rfi: bool = False) -> Stretch | None:

@@ -61,9 +61,9 @@ def draw_background(
         return Background(noise, np.ones(len(freq_mhz), np.float32))
 
     effects = ["masks", "uneven_noise"]
-    if rng.random() < 0.14:  # as left by resampling, or by a filterbank whose channels overlap
+    if rng.random() < 0.18:  # as left by resampling, or by a filterbank whose channels overlap
         leak = rng.uniform(0.05, 0.45)
-        noise = (noise + leak * np.roll(noise, 1, axis=int(rng.random() < 0.5))) / np.float32(np.hypot(1, leak))
+        noise = (noise + leak * np.roll(noise, 1, axis=int(rng.random() < 0.65))) / np.float32(np.hypot(1, leak))
         effects.append("correlated_noise")
     wander, flashes, swept, baseline, spikes = present = rng.random(5) < rfi * np.array([0.33, 0.18, 0.05, 0.22, 0.07])
     if wander:
@@ -108,7 +108,7 @@ def draw_modulation(
     """A factor of about one for each channel, from scintillation and the bandpass, and their names."""
     n_channels = len(freq_mhz)
     factor, effects = np.ones(n_channels), []
-    if rng.random() < (0.3 if freq_mhz[0] < 700 else 0.6):
+    if rng.random() < (0.3 if freq_mhz[0] < 700 else 0.45):
         share = log_uniform(rng, 0.001, 0.05)  # the band over the number of scintles, roughly
         scintles = (smooth_noise(rng, 2, n_channels, share * n_channels) ** 2).mean(axis=0)
         # Scintles narrower than a channel average out. Very broad ones would be the spectrum, and so the type.
