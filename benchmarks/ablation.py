@@ -21,11 +21,12 @@ from frbtriage.core.telescope import chime
 from frbtriage.evaluation.answers import Answer
 from frbtriage.evaluation.cases import simulated_cases
 from frbtriage.morphology.classifier import load_classifier
-from frbtriage.morphology.encoding import encode_for
+from frbtriage.morphology.designs import DESIGNS
 from frbtriage.morphology.gaps import fill_gaps
 from frbtriage.prepare import Prepared, prepare
 from frbtriage.simulate import Recipe, Simulation, observe
 from frbtriage.simulate.survey import observe_burst, place_in_window
+from frbtriage.training.examples import Example
 from frbtriage.training.run import train
 from frbtriage.training.settings import SURVEY_MIX, usual_settings
 
@@ -81,10 +82,10 @@ VARIANTS = {
 }
 
 
-def example(variant: Variant, shape: tuple[int, ...], number: int) -> tuple[np.ndarray, np.ndarray, float]:
+def example(variant: Variant, shape: tuple[int, ...], number: int) -> Example:
     drawn = variant.draw(number)
-    inputs = encode_for(variant.architecture, shape, drawn.waterfall, variant.prepare(drawn.waterfall))
-    return inputs, drawn.chances, drawn.narrow_chance
+    inputs = DESIGNS[variant.architecture].encode(drawn.waterfall, variant.prepare(drawn.waterfall), shape)
+    return Example(inputs, drawn.chances, drawn.narrow_chance, np.nan)
 
 
 def main() -> None:
@@ -96,7 +97,9 @@ def main() -> None:
     options = parser.parse_args()
     for name, variant in VARIANTS.items():
         if not (options.models / name).exists():
-            settings = usual_settings(variant.architecture, SURVEY, count=options.count, epochs=options.epochs)
+            settings = usual_settings(
+                variant.architecture, SURVEY, count=options.count, epochs=options.epochs, odd_share=0
+            )
             train(settings, options.models / name, jobs=1, make=partial(example, variant, settings.input_shape))
 
     sets = held_out_sets(options.data, 0) | {"survey": simulated_cases(SURVEY, 1550, TEST_SEED)}

@@ -2,8 +2,8 @@
 
 python benchmarks/distance.py DATA [--development] [--each 5]
 
-Each real burst is matched with simulations on its own axes and of like S/N, width and bandwidth, once in simulated noise
-and once in the real backgrounds of the development half. An area under the ROC curve of 0.5 means no difference.
+Each real burst is matched with simulations on its own axes and of like S/N, width and bandwidth, once in simulated
+noise and once in the real backgrounds of the development half. An ROC area of 0.5 means no difference.
 """
 
 import argparse
@@ -32,7 +32,9 @@ POOL = 200
 
 def parameters(prepared: Prepared) -> np.ndarray:
     box = prepared.box
-    return np.log([max(prepared.snr, 4) ** 2, box.width + 1, (box.channels.stop - box.channels.start) / len(prepared.data)])
+    return np.log(
+        [max(prepared.snr, 4) ** 2, box.width + 1, (box.channels.stop - box.channels.start) / len(prepared.data)]
+    )
 
 
 def features(prepared: Prepared) -> dict[str, float]:
@@ -78,7 +80,9 @@ def report(title: str, rows: list[dict]) -> None:
     alone = pd.Series({name: roc_auc_score(real, values) for name, values in table.items()})
     print(f"{title}: area {roc_auc_score(real, chances):.2f} for {real.sum()} real bursts")
     for name in (alone - 0.5).abs().nlargest(4).index:
-        print(f"    {name}: {alone[name]:.2f}; median {table[name][real].median():.2f} against {table[name][~real].median():.2f}")
+        print(
+            f"    {name}: {alone[name]:.2f}; median {table[name][real].median():.2f} against {table[name][~real].median():.2f}"
+        )
 
 
 def main(data: Path, development: bool, each: int) -> None:
@@ -89,7 +93,9 @@ def main(data: Path, development: bool, each: int) -> None:
             real = [prepare(waterfall) for waterfall in map(frbtriage.read, files)]
             axes = Telescope(name, real[0].band_mhz, max(len(real[0].data), 16), real[0].dt_s)
             recipe, own = Recipe(telescope=axes, types=TYPES), bursts_in(data, name, development=True)["path"]
-            for title, source in zip(rows, (recipe, Injection(recipe, cut_backgrounds(own, scratch), vary=True)), strict=True):
+            for title, source in zip(
+                rows, (recipe, Injection(recipe, cut_backgrounds(own, scratch), vary=True)), strict=True
+            ):
                 pool = [prepare(source.draw(0, number).waterfall) for number in range(POOL + 10 * len(real))]
                 for file, burst in zip(files, real, strict=True):
                     alike = [burst, *nearest(pool, burst, each)]

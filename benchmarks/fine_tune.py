@@ -13,7 +13,7 @@ from head_to_head import FIVE, TEST_SEED, print_table, run_command, summary
 
 from frbtriage.evaluation.answers import Answer, answer
 from frbtriage.evaluation.cases import simulated_cases
-from frbtriage.inputs.noise import cut_stretches
+from frbtriage.evaluation.noise import cut_stretches
 from frbtriage.io.sigproc import read_header
 from frbtriage.simulate import Recipe
 from frbtriage.simulate.injection import Injection

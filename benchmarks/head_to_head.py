@@ -20,10 +20,9 @@ from frbtriage.evaluation.answers import Answer
 from frbtriage.evaluation.cases import Case, file_cases, simulated_cases, twin_cases
 from frbtriage.evaluation.pairs import contests, votes_of
 from frbtriage.evaluation.scores import score
-from frbtriage.inputs import sources
 from frbtriage.morphology.card import Card
 from frbtriage.morphology.classifier import load_classifier
-from frbtriage.morphology.labels import name_key, read_labels, split_in_two
+from frbtriage.morphology.labels import read_labels, split_in_two
 from frbtriage.morphology.pairwise import pair_name
 from frbtriage.prepare import prepare
 from frbtriage.simulate import Recipe
@@ -42,11 +41,11 @@ def held_out_sets(data: Path, count: int) -> dict[str, list[Case]]:
     """Fresh simulations, twins of the labelled bursts that no boundary was fitted to, and real waterfalls."""
     _, held_out = split_in_two(read_labels(data / "labels" / "catalog1_development.csv"))
     real = pd.read_csv(data / "labels" / "chime_waterfalls.csv").query("set != 'repeater' and type_by_rule.notna()")
-    files = sources([data / "chime_waterfalls" / f"{name}.npz" for name in real["name"]])
+    files = [data / "chime_waterfalls" / f"{name}.npz" for name in real["name"]]
     return {
         "paper": simulated_cases(Recipe("paper", types=FIVE), count, TEST_SEED),
         "twins": twin_cases(data / "catalogs" / "chimefrbcat1.csv", held_out, 5, 0),
-        "real": file_cases(files, dict(zip(map(name_key, real["name"]), real["type_by_rule"], strict=True))),
+        "real": file_cases(files, data / "labels" / "chime_waterfalls.csv"),
     }
 
 

@@ -5,6 +5,7 @@ Each kind is a function of `x`, a column from 0 to 1 up the band, and `t`, a row
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -157,6 +158,7 @@ def _image(rng: Rng, kind: str, n_channels: int) -> Array:
 def draw_unseen(rng: np.random.Generator, kind: str, snr: float) -> Waterfall:
     """One odd burst at a matched-filter S/N, from a random telescope, with its noise, masks and interference."""
     telescope = survey.draw_telescope(rng)
+    telescope = replace(telescope, dt_s=min(telescope.dt_s, 1e-3))  # or its parts would be separate bursts
     freq_mhz = telescope.freq_mhz(min(telescope.channels, 256))
     burst = _image(rng, kind, len(freq_mhz))
     n_samples = min(int(burst.shape[1] * rng.uniform(2, 5)), _MAX_SAMPLES)

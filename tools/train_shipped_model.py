@@ -30,7 +30,9 @@ def write_profiles(data: Path, path: Path) -> None:
     scored = set(split_in_two(read_labels(data / "labels" / "catalog1_development.csv"))[1])
     scored |= {name_key(file.stem) for file in data.rglob("FRB*.npz")}
     with np.load(data / "real" / "chime_profiles.npz") as stored:
-        np.savez(path, **{name: stored[name] for name in stored if counts.get(name) == 1 and name_key(name) not in scored})
+        np.savez(
+            path, **{name: stored[name] for name in stored if counts.get(name) == 1 and name_key(name) not in scored}
+        )
 
 
 def real_data(data: Path, profiles: Path) -> list[str]:

@@ -1,8 +1,14 @@
 import csv
+import json
+import re
 
 import numpy as np
 import pytest
+from burst_files import save
+from scenes import scene
+from writers import burst, filterbank
 
+from frbtriage.morphology.prediction import PROBABILITY_COLUMNS
 from frbtriage.simulate import Recipe
 
 
@@ -61,3 +67,71 @@ def test_twins_are_named_as_such(cli, tmp_path, shared_data):
 @pytest.mark.parametrize("words", ["", "--simulate 5 --twins chime1", "--simulate 5 --types I", "x --telescope fast"])
 def test_a_wrong_call(cli, words):
     assert cli("evaluate", *words.split()).status == 2
+
+
+@pytest.mark.parametrize("fit", ["--fit", "--no-fit"])
+def test_evaluate_scores_exactly_what_classify_answers(cli, tmp_path, fit):
+    cli("simulate", "--count", 14, "--seed", 8, "-o", tmp_path / "set.h5")
+    assert cli("evaluate", tmp_path / "set.h5", fit, "-o", tmp_path / "scores").status == 0
+    cli("classify", tmp_path / "set.h5", *[fit] * (fit == "--no-fit"), "-o", tmp_path / "rows.json", "--jobs", 1)
+    rows = {row["name"]: row for row in json.loads((tmp_path / "rows.json").read_text())}
+    answers = table((tmp_path / "scores" / "answers.csv").read_text())
+    assert len(answers) == len(rows) == 14
+    for one in answers:
+        row = rows[one["name"].split()[-1]]
+        assert one["type"] == row["type"]
+        assert [float(one[name]) for name in PROBABILITY_COLUMNS] == pytest.approx(
+            [row[name] for name in PROBABILITY_COLUMNS], abs=1e-3
+        )
+
+
+@pytest.fixture
+def night(tmp_path):
+    """A recording with bursts at 0.5 and 1.5 s, a dedispersed burst, noise, and verdicts on them."""
+    folder, freq_mhz = tmp_path / "night", np.linspace(1500, 1250, 64)
+    save(folder / "cut.npz")
+    save(folder / "-noise.npz", scene(shape=(64, 120)))
+    data = sum(burst(freq_mhz, 1e-3, 2400, time_s=time_s, dm=200, seed=seed) for seed, time_s in enumerate((0.5, 1.5)))
+    filterbank(folder / "obs.fil", data, freq_mhz, 1e-3)
+    lines = [
+        f"{folder / 'obs.fil'},obs,a,0.5,200,FRB,I",
+        f"{folder / 'obs.fil'},obs,b,1.5,200,pulsar,none",
+        f"{folder / 'obs.fil'},obs,c,1.0,200,rfi,II",
+        "night/cut.npz,cut,d,0.05,,,I",
+        f"{folder / '-noise.npz'},'-noise,e,,,RFI,none",
+        f"{folder / 'absent.npz'},absent,f,,,,",
+    ]
+    (tmp_path / "labels.csv").write_text("\n".join(["file,name,id,time_s,dm,verdict,type", *lines]))
+    return folder
+
+
+def test_a_reports_labels_are_scored_as_they_are_with_paths_or_without(cli, night, tmp_path):
+    labels = tmp_path / "labels.csv"
+    run = cli("evaluate", "--labels", labels, "-o", tmp_path / "scores")
+    answers = table((tmp_path / "scores" / "answers.csv").read_text())
+    assert [(row["label"], row["type"]) for row in answers] == [
+        *[("I", "I"), ("burst", "I"), ("none", "none"), ("I", "I"), ("none", "none")]
+    ]
+    assert {row["metric"]: row["value"] for row in table(run.out)}["burst_or_not"] in ("1", "1.0")
+    assert "trained on" not in run.err
+    assert table(cli("evaluate", night / "obs.fil", "--labels", labels).out)[0]["count"] == "3"
+    assert cli("evaluate", night.rename(tmp_path / "moved"), "--labels", labels).out == run.out
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [("obs.fil,,,1,200,maybe,", "line 2.*maybe"), ("obs.fil,,,,200,RFI,", "line 2.*needs a time_s")],
+)
+def test_a_verdict_that_cannot_be_placed_says_why(cli, night, line, message):
+    (night / "labels.csv").write_text(f"file,name,id,time_s,dm,verdict,type\n{line}\n")
+    run = cli("evaluate", "--labels", night / "labels.csv", "--dm", 200)
+    assert run.status == 1 and re.search(message, run.err), run.err
+
+
+def test_a_fine_tune_takes_a_reports_labels_and_evaluate_knows_its_bursts(cli, night, tmp_path):
+    words = ("--labels", tmp_path / "labels.csv", "--jobs", 1)
+    assert cli("train", "-o", tmp_path / "model", "--fine-tune", "--count", 80, "--epochs", 1, *words).status == 0
+    assert "trained on 5 of these 5 bursts" in cli("evaluate", "--model", tmp_path / "model", *words).err
+    (tmp_path / "labels.csv").write_text("name,type\nrenamed,I\nother,I\n")
+    files = (night / "cut.npz").rename(night / "renamed.npz"), save(night / "other.npz", seed=1)
+    assert "trained on 1 of these 2 bursts" in cli("evaluate", *files, "--model", tmp_path / "model", *words).err

@@ -33,13 +33,14 @@ def test_a_card_comes_back_as_it_was_saved(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 2}, "upgrade"),
+        ({"format_version": 3}, "upgrade"),
         ({"format": "other"}, "not the card"),
         ({"architecture": "resnet"}, "architecture"),
         ({"classes": ["II", "I"]}, "in the order"),
         ({"classes": ["I", "II"]}, "does not match its card"),
         ({"input_shape": [10**5] * 3}, "input shape"),
         ({"input_shape": [7]}, "train it again"),
+        ({"trained_on": [1]}, "trained_on"),
         ({"architecture": "pairwise", "input_shape": [32, 32]}, "21 thresholds"),
         ({"architecture": "multiclass", "input_shape": [32, 32]}, "does not match its card"),
         ({"thresholds": "\ud800"}, "ud800"),

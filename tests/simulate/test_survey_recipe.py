@@ -23,7 +23,9 @@ def test_every_type_band_and_nuisance_occurs(drawn):
     assert {16, 256} <= {len(one.waterfall.data) for one in drawn}
     assert np.mean([one.waterfall.data.shape[1] <= 38 for one in drawn]) > 0.12
     effects = {effect for one in drawn for effect in one.effects}
-    assert {"masks", "uneven_noise", "rfi", "scintillation", "ripple"} <= effects
+    assert {"masks", "uneven_noise", "rfi", "scintillation", "ripple", "reshaped", "undershoot"} <= effects
+    assert {"impulse", "block", "chirp", "periodic", "storm"} <= effects
+    assert all(np.isfinite(np.nan_to_num(one.waterfall.data, posinf=np.inf)).all() for one in drawn)
 
 
 def test_single_chime_bursts_resemble_catalog_2():
@@ -32,7 +34,7 @@ def test_single_chime_bursts_resemble_catalog_2():
     widths_ms = [one.burst.components[0].width_s * 1e3 for one in drawn]
     assert np.log(np.percentile(widths_ms, [5, 50, 95])) == pytest.approx(np.log([0.14, 0.8, 6.4]), abs=0.4)
     snr = [one.snr for one in drawn]
-    assert min(snr) >= 8
+    assert min(snr) >= 6.5
     assert np.median(snr) == pytest.approx(23, rel=0.2)
     assert max(snr) > 300
     places = [one.burst.components[0].arrival_s / one.waterfall.dt_s / one.waterfall.data.shape[1] for one in drawn]

@@ -1,4 +1,5 @@
 import shlex
+import shutil
 import subprocess
 import sys
 import time
@@ -7,24 +8,31 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from burst_files import fill
 
+import frbtriage
+from frbtriage.core.telescope import Telescope
 from frbtriage.evaluation.answers import answer
 from frbtriage.evaluation.cases import simulated_cases
 from frbtriage.morphology.card import SHIPPED_MODEL, Card
 from frbtriage.morphology.classifier import load_classifier
+from frbtriage.morphology.inputs import FIRST_INPUT_SIZE, INPUT_SIZE
 from frbtriage.simulate import Recipe
 from frbtriage.training import loop
-from frbtriage.training.designs import new_network
 from frbtriage.training.examples import Examples
 from frbtriage.training.paper_networks import PaperNetwork
+from frbtriage.training.run import complete
 from frbtriage.training.settings import Settings, usual_settings
+from frbtriage.training.trainers import new_network
 from frbtriage.training.workspace import workspace
+from frbtriage.triage.anomaly import Reference
 
+TAKE_CONTEXT = ("shape.0.0.weight", "embed.0.0.weight")
 TINY = ("--count", 80, "--epochs", 1, "--jobs", 1)
 
 
 def accuracy(folder, recipe, **options):
-    answers = answer(simulated_cases(recipe, 60, 0), folder, jobs=1, **options).answered
+    answers = answer(simulated_cases(recipe, 60, 0), folder, fit=False, jobs=1, **options).answered
     return np.mean([one.label == one.prediction.type for one in answers])
 
 
@@ -62,6 +70,30 @@ def test_the_default_network_learns_and_leaves_only_its_folder(cli, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["model"]
     assert str(tmp_path) not in (tmp_path / "model" / "card.json").read_text()
     assert accuracy(tmp_path / "model", Recipe(types=("I", "III", "none"))) > 0.65
+
+
+def test_a_run_gives_its_folder_a_decision_and_a_reference_calibrated_on_real_bursts(tmp_path):
+    folder = shutil.copytree(SHIPPED_MODEL, tmp_path / "model", ignore=shutil.ignore_patterns("anomaly*", "decision*"))
+    recipe = Recipe(telescope=Telescope("dish", (1200, 1500), 16, 1e-3))
+    settings = usual_settings("default", recipe, count=4800, ordinary=tuple(fill(tmp_path / "real", 20)))
+    card = complete(settings, settings.recipe, folder, jobs=1)
+    assert card.training["decision"]["examples"] > 60
+    assert len(set(card.trained_on) - set(Card.load(SHIPPED_MODEL).trained_on)) == 20
+    assert Reference.load(folder).network and len(Reference.load(folder).snr) <= 120
+    assert frbtriage.classify(tmp_path / "real" / "b010.npz", model=folder).type == "I"
+
+
+def test_a_fine_tune_of_a_version_1_network_ignores_the_inputs_that_it_lacked(tmp_path):
+    state = {name: values.numpy() for name, values in new_network(Settings()).state_dict().items()}
+    old = {name: values for name, values in state.items() if not name.startswith("oddness.")}
+    lacking = INPUT_SIZE - FIRST_INPUT_SIZE
+    np.savez(tmp_path / "weights.npz", **old | {name: old[name][:, :-lacking] for name in TAKE_CONTEXT})
+    Card("default", Recipe().classes, (FIRST_INPUT_SIZE,), format_version=1).save(tmp_path)
+    network, inputs = new_network(Settings(start_from=tmp_path, seed=1)).eval(), torch.rand(2, INPUT_SIZE)
+    inputs[:, FIRST_INPUT_SIZE:] = 0
+    expected = new_network(Settings()).eval()(inputs)[0][:, :-1]
+    inputs[:, FIRST_INPUT_SIZE:] = 3
+    assert torch.allclose(network(inputs)[0][:, :-1], expected, atol=1e-5)
 
 
 def test_pairwise_networks_learn_and_vote_among_any_subset(cli, tmp_path):
@@ -106,7 +138,7 @@ def test_a_killed_run_resumes_to_the_same_model_as_its_cards_command_gives(cli, 
 
 
 def numbered(number):
-    return np.full(2, number), np.eye(7)[number % 2], 0
+    return np.full(2, number), np.eye(7)[number % 2], 0, 0
 
 
 def test_simulation_resumes_after_a_half_written_example(tmp_path):
@@ -128,7 +160,7 @@ def test_training_stops_early_and_keeps_the_best_epoch(tmp_path):
         return logits.sum(), 0 if network.training else next(scores)
 
     network.forward = lambda inputs: (inputs @ network.weight.T, None)
-    settings = Settings("multiclass", epochs=5, patience=2)
+    settings = Settings("multiclass", keep_by="accuracy", epochs=5, patience=2)
     history = loop.fit(network, objective, examples, np.arange(2), np.arange(2, 4), settings, tmp_path / "c.pt")
     assert len(history) == 4
     assert torch.equal(network.weight, seen[1]) and not torch.equal(seen[1], seen[3])
@@ -145,7 +177,7 @@ def test_a_fine_tune_starts_with_the_shipped_answers_for_its_types():
     settings = usual_settings("default", Recipe(types=("II", "V", "none")), start_from=SHIPPED_MODEL)
     inputs = torch.rand(2, *settings.input_shape)
     whole = new_network(replace(settings, recipe=Recipe())).eval()(inputs)[0]
-    assert torch.allclose(new_network(settings).eval()(inputs)[0], whole[:, [1, 4, 6, 7]], atol=1e-4)
+    assert torch.allclose(new_network(settings).eval()(inputs)[0], whole[:, [1, 4, 6, 7, 8]], atol=1e-4)
 
 
 def test_a_fine_tune_takes_noise_and_labelled_bursts_and_survives_a_bad_file(cli, tmp_path):
@@ -180,7 +212,9 @@ def test_a_fine_tune_takes_noise_and_labelled_bursts_and_survives_a_bad_file(cli
         ("--recipe paper --snr-shares 1,2", 2, "share"),
         ("--recipe paper --noise x.fil", 2, "white noise"),
         ("--learning-rate nan", 2, "learning rate"),
-        ("--labels x.csv", 2, "PATH"),
+        ("--labels x.csv", 1, "x.csv"),
+        ("--profiles nowhere.npz", 1, "nowhere.npz"),
+        ("--tuned study", 2, "goes with"),
         ("--model nowhere", 1, "not a model folder"),
         ("--noise nowhere.fil", 1, "nowhere.fil"),
         ("--architecture multiclass --tuned nowhere", 1, "frbtriage tune"),

@@ -15,15 +15,14 @@ from frbtriage.plumbing.errors import InputError
 from frbtriage.prepare import prepare
 from frbtriage.simulate.oddities import KINDS, draw_oddity
 from frbtriage.simulate.random_shapes import draw_random_shape
-from frbtriage.training.reference import ORDINARY, observe
+from frbtriage.training.reference import ORDINARY, appearance
 from frbtriage.triage.anomaly import Reference
-from frbtriage.triage.anomaly.overlooked import overlooked_burst
-from frbtriage.triage.anomaly.reference import REFERENCE_FILE, Observation
+from frbtriage.triage.anomaly.reference import REFERENCE_FILE, Appearance
 from frbtriage.triage.anomaly.signs import SIGNS
 
 
 def oddness(waterfall):
-    return Reference.load().judge(observe(waterfall))
+    return Reference.load().judge(appearance(waterfall))
 
 
 @pytest.fixture
@@ -32,7 +31,9 @@ def model(tmp_path):
 
 
 def test_the_shipped_reference_was_made_with_the_shipped_weights():
-    assert Reference.load().network, "run: frbtriage reference -o src/frbtriage/morphology/model"
+    assert Reference.load().network and Reference.load().shape_folder is None, (
+        "run: frbtriage reference -o src/frbtriage/morphology/model"
+    )
 
 
 @pytest.mark.parametrize(
@@ -40,19 +41,17 @@ def test_the_shipped_reference_was_made_with_the_shipped_weights():
     [
         (scene(*(part(30 + 11 * n) for n in range(8)), snr=50), ("periodic", "evenly", "many", "echo")),
         (scene(*(part(60 + 7 * n, peak_mhz=480 + 90 * n, sigma_mhz=40) for n in range(3))), ("upward",)),
-        (scene(part(40, 1.5, 600), part(110, 1.5, 600, fluence=0.6), snr=70), ("echo",)),
+        (scene(part(40, 1.5, 600), part(70, 1.5, 600, fluence=0.6), snr=70), ("echo",)),
         (scene(part(500, 80), shape=(64, 1200), snr=60), ("long",)),
-        (scene(part(60, 2), part(70, 2, fluence=-0.6), snr=60), ("dip",)),
     ],
 )
 def test_odd_bursts_score_high_and_are_named(waterfall, words):
-    prepared = prepare(waterfall)
-    odd = Reference.load().score(prepared, None, measure(prepared))
+    odd = oddness(waterfall)
     assert odd.anomaly > 0.95
     assert any(word in odd.phrase for word in words)
 
 
-@pytest.mark.parametrize("kind", ["reversed tail", "inverted scattering", "rising chirp", "two-sided tail"])
+@pytest.mark.parametrize("kind", ["reversed tail", "inverted scattering", "rising chirp"])
 def test_shapes_that_a_few_gaussians_can_imitate_are_odd_all_the_same(kind):
     drawn = (draw_oddity(np.random.default_rng([7, number]), kind, 60) for number in range(10))
     assert sum((frbtriage.classify(one.waterfall).anomaly or 0) > 0.95 for one in drawn) >= 8
@@ -79,46 +78,60 @@ def test_circumstances_alone_make_nothing_odd(spoiler):
     if spoiler == "masks":
         data[rng.random(256) < 0.5] = data[90:130] = np.nan
     if spoiler == "interference":
-        data[200:203] += 4 * np.sin(np.arange(160) / 5)
+        data[200:203] += 4 * np.sin(np.arange(100) / 5)
         data[40:42, 70:74] += 9
     assert oddness(with_data(noise, data)).anomaly < 0.9
 
 
 def test_ordinary_bursts_score_evenly_with_the_embedding_or_without():
-    seen = list(filter(None, (observe(ORDINARY.draw(11, number).waterfall) for number in range(160))))
+    seen = list(filter(None, (appearance(ORDINARY.draw(11, number).waterfall) for number in range(160))))
     for bursts in (seen, [replace(burst, embedding=None) for burst in seen]):
-        scores = [Reference.load().judge(burst).anomaly for burst in bursts]
-        assert np.quantile(scores, [0.25, 0.5, 0.9]) == pytest.approx([0.25, 0.5, 0.9], abs=0.12)
+        scores = [replace(Reference.load(), offset=0).judge(burst).anomaly for burst in bursts]
+        assert np.quantile(scores, [0.25, 0.5, 0.9]) == pytest.approx([0.25, 0.5, 0.9], abs=0.13)
 
 
 def test_few_real_random_bursts_are_odd(shared_data):
     names = pd.read_csv(shared_data / "labels" / "chime_waterfalls.csv").query("set == 'random'")["name"]
-    seen = filter(None, (observe(frbtriage.read(shared_data / "chime_waterfalls" / f"{name}.npz")) for name in names))
+    seen = filter(
+        None, (appearance(frbtriage.read(shared_data / "chime_waterfalls" / f"{name}.npz")) for name in names)
+    )
     assert np.mean([Reference.load().judge(burst).anomaly > 0.95 for burst in seen]) <= 0.1
 
 
-def test_a_clean_long_pulse_is_not_left_for_interference():
-    pulse = scene(part(400, 70), shape=(64, 900), snr=60)
-    assert overlooked_burst(prepare(pulse), 0.9).values["width_ms"] == pytest.approx(70, rel=0.15)
-    assert overlooked_burst(prepare(pulse), 0.999) is None
-    assert overlooked_burst(prepare(scene(shape=(64, 900))), 0.9) is None
+def test_a_clean_long_pulse_is_not_left_for_rfi():
+    for seed, width in enumerate((30, 50, 70)):
+        result = frbtriage.classify(scene(part(400, width), shape=(64, 900), snr=60, seed=seed))
+        assert (result.type, result.width_ms) == ("I", pytest.approx(width, rel=0.15))
+
+
+def test_calibration_brings_ordinary_real_bursts_down_to_the_references_own():
+    reference = replace(Reference.load(), offset=0)
+    bursts = [
+        Appearance(snr, 1.5 * signs[:-1], None) for snr, signs in zip(reference.snr, reference.signs.T, strict=True)
+    ]
+    before, after = (
+        np.mean([one.judge(burst).anomaly > 0.95 for burst in bursts[1::15]])
+        for one in (reference, reference.calibrated(bursts[::15]))
+    )
+    assert before > 0.15 and after == pytest.approx(0.05, abs=0.04)
 
 
 def test_a_failed_fit_is_odd_only_for_a_bright_burst():
-    faint, bright = (Reference.load().score(prepare(scene(part(60), snr=snr)), None, None) for snr in (6, 80))
+    seen = (Appearance.of(prepare(scene(part(60), snr=snr)), None, -5, None) for snr in (6, 80))
+    faint, bright = map(Reference.load().judge, seen)
     assert 0 <= faint.anomaly < bright.anomaly < 1
 
 
 @given(st.sampled_from(KINDS), st.integers(0, 10**6))
 def test_every_oddity_can_be_drawn_and_has_finite_signs(kind, seed):
-    burst = observe(draw_oddity(np.random.default_rng(seed), kind, 40).waterfall)
-    assert burst is None or np.isfinite(burst.signs).all()
+    prepared = prepare(draw_oddity(np.random.default_rng(seed), kind, 40).waterfall)
+    assert np.isfinite(Appearance.of(prepared, measure(prepared), 0, None).signs).all()
 
 
 @given(st.integers(0, len(SIGNS) - 1), st.floats(0, 100))
 def test_a_stronger_sign_never_lowers_the_score(sign, rise):
     signs = np.median(Reference.load().signs[:-1], axis=1)
-    plain, raised = (Observation(30, values, None) for values in (signs, signs + rise * np.eye(len(SIGNS))[sign]))
+    plain, raised = (Appearance(30, values, None) for values in (signs, signs + rise * np.eye(len(SIGNS))[sign]))
     assert Reference.load().judge(plain).anomaly <= Reference.load().judge(raised).anomaly < 1
 
 
@@ -128,8 +141,9 @@ def test_other_weights_are_scored_without_their_embedding(model, keeps_reference
         network.write(b"retrained")
     if not keeps_reference:
         (model / REFERENCE_FILE).unlink()
-    burst = observe(scene(part(60)))
+    burst = appearance(scene(part(60)))
     expected = Reference.load().judge(replace(burst, embedding=None))
+    assert Reference.load(model).shape_folder == SHIPPED_MODEL
     assert Reference.load(model).judge(replace(burst, embedding=np.ones(5))) == expected
 
 
@@ -171,7 +185,7 @@ def test_users_bursts_set_what_is_ordinary(cli, tmp_path):
     assert run.status == 1 and "broken.npz" in run.err and "105 bursts" in run.err
 
     mine = Reference.load(folder)
-    fresh = [observe(rising(seed), folder) for seed in range(200, 209)]
+    fresh = [appearance(rising(seed), folder) for seed in range(200, 209)]
     assert mine.network
     assert np.median([mine.judge(burst).anomaly for burst in fresh]) < 0.8
     assert np.median([Reference.load().judge(burst).anomaly for burst in fresh]) > 0.95

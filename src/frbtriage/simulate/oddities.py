@@ -220,6 +220,8 @@ _DRAWS: dict[str, Callable[[np.random.Generator], _Shape]] = {
     "two-sided tail": _two_sided_tail,
 }
 KINDS = tuple(_DRAWS)
+# A receiver's dip and a plain pulse that is no Gaussian are ordinary, so these are odd only where they are extreme.
+PLAIN_KINDS = ("flat top", "dip after", "two-sided tail")
 
 
 def _assembled(shape: _Shape, telescope: Telescope) -> Burst:

@@ -65,7 +65,7 @@ class PublishedFit:
 def published_fits(catalogue: str | Path) -> dict[str, PublishedFit]:
     """The bursts of a CHIME/FRB catalogue that have a whole fit, by name. A scattering limit counts as none."""
     path = locate(catalogue)
-    table = read_catalogue(path)
+    table = read_catalogue(path, needed=_NEEDED)
     require_columns(table, *_NEEDED, purpose="twins")
     # The fit's degrees of freedom give away the length of the window, which the catalogues do not list.
     extra = read_table(path, [NAME, Column("dof", kind="number", required=False)])

@@ -99,7 +99,7 @@ def complete(settings: Settings, source: Recipe | Injection, folder: Path, *, jo
 
     A fine-tune keeps the decision that it started with, which rests on more examples than it has itself.
     """
-    card, enough = Card.load(folder), settings.n_fitted >= 2 * MIN_BURSTS
+    card, enough = Card.load(folder), settings.n_fitted >= 1.2 * MIN_BURSTS
     if settings.start_from and (inherited := load_decision_model(settings.start_from)):
         inherited.save(folder)
     elif enough:
