@@ -34,7 +34,7 @@ def test_single_chime_bursts_resemble_catalog_2():
     widths_ms = [one.burst.components[0].width_s * 1e3 for one in drawn]
     assert np.log(np.percentile(widths_ms, [5, 50, 95])) == pytest.approx(np.log([0.14, 0.8, 6.4]), abs=0.4)
     snr = [one.snr for one in drawn]
-    assert min(snr) >= 6.5
+    assert min(snr) >= 6
     assert np.median(snr) == pytest.approx(23, rel=0.2)
     assert max(snr) > 300
     places = [one.burst.components[0].arrival_s / one.waterfall.dt_s / one.waterfall.data.shape[1] for one in drawn]

@@ -74,7 +74,7 @@ def test_the_same_tilted_pulse_is_a_burst_or_rfi_by_its_dm():
 
 def test_all_evidence_that_the_shipped_decision_weighs_is_made():
     result = frbtriage.classify(TWO)
-    evidence = evidence_of(result.prediction, result.prepared, None, result.measurement)
+    evidence = evidence_of(result.prediction, result.prepared, TWO, result.measurement)
     assert set(load_decision_model(SHIPPED_MODEL).names) <= set(evidence)
     assert np.isfinite(list(evidence.values())).all()
 

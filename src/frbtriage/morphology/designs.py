@@ -11,6 +11,7 @@ from frbtriage.core.waterfall import Waterfall
 from frbtriage.morphology import inputs, paper_input
 from frbtriage.morphology.canvas import Canvas, paper_canvas, prepared_canvas
 from frbtriage.morphology.pairwise import Votes, pair_name, pairs_of, sigmoid
+from frbtriage.morphology.sweep import telling_dm
 from frbtriage.plumbing.errors import UsageError
 from frbtriage.prepare import Prepared
 
@@ -76,7 +77,7 @@ class Default(Design):
             raise ValueError(f"expected an input shape of [{inputs.INPUT_SIZE}], found {shape!r}; train it again")
 
     def encode(self, waterfall: Waterfall, prepared: Prepared, shape: tuple[int, ...]) -> np.ndarray:
-        return inputs.encode(prepared, waterfall.dm)[: shape[0]]
+        return inputs.encode(prepared, telling_dm(waterfall))[: shape[0]]
 
     def canvas(self, waterfall: Waterfall, prepared: Prepared, shape: tuple[int, ...]) -> Canvas:
         return prepared_canvas(prepared, lambda part: self.encode(waterfall, part, shape))

@@ -9,7 +9,7 @@ from frbtriage.prepare.resample import regroup_channels
 N_BANDS = 32
 N_PIXELS = 96
 N_FINE = 256
-_N_LATER = 7 + len(Sweep._fields)  # the context that models of version 1 do not take
+_N_LATER = 9 + len(Sweep._fields)  # the context that models of version 1 do not take
 
 LAYOUT = {
     "image": N_BANDS * N_PIXELS,  # (band, pixel), in units of the noise
@@ -40,12 +40,15 @@ def _restlessness(prepared: Prepared) -> tuple[float, float]:
 
 def _surroundings(prepared: Prepared, image: np.ndarray, lit: np.ndarray) -> tuple[float, ...]:
     """What preparation had to remove, and how the noise behaves in the window: `image`, in which `lit` is the burst."""
-    power = 0.0 if prepared.baseline is None else float(np.mean(np.square(prepared.baseline)))
+    removed = np.zeros((len(prepared.data), 1)) if prepared.baseline is None else prepared.baseline
+    power, own = np.vecdot(removed, removed) / removed.shape[1], prepared.box.channels
     around = image[:, ~lit]
     total = float(np.vdot(around, around)) + 10
     return (
         np.log(prepared.noise_factor),
-        np.log1p(30 * power) / 2,
+        np.log1p(30 * power.mean()) / 2,
+        np.log1p(power[own].sum() * prepared.box.width) / 3,
+        min(len(prepared.other_pulses), 3) / 2,
         prepared.clipped is not None,
         np.log(total / (np.count_nonzero(around) + 10)),
         2 * float(np.vdot(around[:, 1:], around[:, :-1])) / total,
@@ -62,7 +65,7 @@ def _lit_channels(spectrum: np.ndarray) -> float:
 def encode(prepared: Prepared, dm: float | None = None) -> np.ndarray:
     """The network's input. It holds no absolute frequency or time, so one network serves every telescope.
 
-    `dm` is that at which the waterfall was dedispersed.
+    `dm` is the waterfall's `telling_dm`.
     """
     window, weight = prepared.window(N_PIXELS), prepared.weight
     image, band_weight = regroup_channels(window, weight, N_BANDS)

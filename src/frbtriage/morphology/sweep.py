@@ -6,6 +6,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from frbtriage.core.dispersion import delay_s
+from frbtriage.core.flags import Flag
+from frbtriage.core.waterfall import Waterfall
 from frbtriage.prepare import Prepared
 from frbtriage.prepare.resample import cut_window, regroup_channels
 
@@ -38,6 +40,14 @@ class Sweep(NamedTuple):
     bow_gain: float
 
 
+def telling_dm(waterfall: Waterfall) -> float | None:
+    """The waterfall's DM, where a sweep can be set against it.
+
+    Zero says nothing, since that is how dedispersed data are often read. Nor does any DM without a sure time axis.
+    """
+    return None if Flag.DT_UNCERTAIN in waterfall.flags else waterfall.dm or None
+
+
 def _peak_snr(bands: np.ndarray, delays: np.ndarray) -> np.ndarray:
     """The highest S/N near the middle of `bands` once each row of `delays` is taken out."""
     windows = sliding_window_view(bands, 2 * _SEARCHED, axis=1)
@@ -48,7 +58,7 @@ def _peak_snr(bands: np.ndarray, delays: np.ndarray) -> np.ndarray:
 
 
 def measure_sweep(prepared: Prepared, dm: float | None) -> Sweep:
-    """`dm` is the waterfall's. Zero counts as unknown, since that is how dedispersed data are often read."""
+    """`dm` is the waterfall's `telling_dm`."""
     box, freq_mhz, step = prepared.box, prepared.freq_mhz, max(prepared.box.width // 2, 1)
     window = cut_window(prepared.data, box.start + box.width // 2 - _REACH * step, 2 * _REACH, step)
     n_bands = min(_N_BANDS, len(window))

@@ -57,7 +57,7 @@ def _channels(rng: np.random.Generator, n_channels: int, share: float) -> np.nda
 
 def _spectrum(rng: np.random.Generator, n_channels: int) -> np.ndarray:
     lumps = smooth_noise(rng, 1, n_channels, n_channels * log_uniform(rng, 0.01, 0.4))[0]
-    spectrum = np.exp(lumps * pick(rng, (0, rng.uniform(0, 1.2))))
+    spectrum = np.exp(lumps * pick(rng, (0, rng.uniform(0, 0.5), rng.uniform(0, 1.2), rng.uniform(0, 1.2))))
     return spectrum * _channels(rng, n_channels, pick(rng, (1, 1, log_uniform(rng, 0.08, 1))))
 
 
@@ -70,7 +70,7 @@ def _centred(arrival: np.ndarray, spectrum: np.ndarray, centre: float) -> tuple[
 
 def _impulse(rng: np.random.Generator, window: _Window) -> _Drawn:
     """An undispersed flash, alone or in a cluster, and often ringing."""
-    width, spectrum = log_uniform(rng, 1, 20), _spectrum(rng, len(window.delay))
+    width, spectrum = log_uniform(rng, 1, pick(rng, (6, 20))), _spectrum(rng, len(window.delay))
     level = _flash(rng, width, 3 * window.n_samples)
     if rng.random() < 0.35:
         lags = rng.normal(0, width * log_uniform(rng, 2, 25), rng.integers(1, 9)).astype(int)
@@ -78,7 +78,9 @@ def _impulse(rng: np.random.Generator, window: _Window) -> _Drawn:
     if rng.random() < 0.3:
         level = high_passed(level[None], width * log_uniform(rng, 0.5, 10))[0] * pick(rng, (1, 1, -1))
     arrival, sweep = _centred(-window.delay, spectrum, window.centre)
-    return _along(rng, level, arrival, window.n_samples), spectrum, sweep < 25 + 4 * width
+    if sweep < 3 + 1.2 * width:  # nothing could tell it from a burst
+        return _block(rng, window)
+    return _along(rng, level, arrival, window.n_samples), spectrum, sweep < 70 + 4 * width
 
 
 def _periodic(rng: np.random.Generator, window: _Window) -> _Drawn:
@@ -156,13 +158,13 @@ _DRAWS: dict[str, Callable[[np.random.Generator, _Window], _Drawn]] = {
     "periodic": _periodic,
     "storm": _storm,
 }
-_MIX = ("impulse",) * 5 + ("block",) * 5 + ("chirp",) * 3 + ("periodic",) * 2 + ("storm",) * 3
+_MIX = ("impulse",) * 7 + ("block",) * 4 + ("chirp",) * 3 + ("periodic",) * 3 + ("storm",) * 3
 
 
 def draw_false_alarm(rng: np.random.Generator, freq_mhz: np.ndarray, dt_s: float, n_samples: int) -> FalseAlarm:
     kind = pick(rng, _MIX)
     # Undispersed flashes are reported at the lowest DMs that a search tries, and narrow-band RFI at any.
-    dm = log_uniform(rng, 1, pick(rng, (40, 400))) if kind in ("impulse", "storm") else log_uniform(rng, 5, 1500)
+    dm = log_uniform(rng, 2, pick(rng, (60, 400))) if kind in ("impulse", "storm") else log_uniform(rng, 5, 1500)
     delay = delay_s(dm, freq_mhz, freq_mhz[-1]) / dt_s
     if delay[0] > (most := 50 * n_samples):
         dm, delay = dm * most / delay[0], delay * most / delay[0]

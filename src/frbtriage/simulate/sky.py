@@ -17,7 +17,7 @@ from frbtriage.simulate.draws import from_quantiles, log_uniform, pick
 _CURVATURE = {0: -1500, 0.012: -400, 0.04: -150, 0.11: -75, 0.23: -38, 0.45: -12, 0.6: -5.5, 0.73: -3, 0.87: -1.1}
 _CURVATURE |= {0.94: 0, 0.99: 1.5, 1: 4}
 _PEAK = {0: -0.15, 0.04: 0.02, 0.12: 0.09, 0.27: 0.15, 0.5: 0.26, 0.73: 0.48, 0.88: 0.77, 0.97: 0.9, 1: 1.1}
-_SNR = {0: 6.5, 0.08: 8.5, 0.18: 11.3, 0.3: 14.7, 0.52: 20.3, 0.75: 33, 0.9: 60, 0.97: 170, 1: 500}
+_SNR = {0: 6.2, 0.08: 8.5, 0.18: 11.3, 0.3: 14.7, 0.52: 20.3, 0.75: 33, 0.9: 60, 0.97: 170, 1: 500}
 _MULTI_SNR = {0: 12, 0.04: 16, 0.14: 21, 0.3: 29, 0.55: 40, 0.77: 62, 0.9: 118, 0.98: 250, 1: 700}
 _GAP = {0: 1.5, 0.1: 3, 0.27: 4.6, 0.52: 7.9, 0.77: 13, 0.92: 28, 0.985: 60, 1: 110}
 _COMPONENTS = (2,) * 13 + (3,) * 4 + (4, 4, 5, 6)
@@ -66,6 +66,8 @@ def draw_burst(rng: np.random.Generator, telescope: Telescope, snr: float, *, mu
     like_chime = telescope.band_mhz == chime().band_mhz and rng.random() < 0.85
     stretch = float(np.clip(chime().dt_s / telescope.dt_s, 0.5, 10)) ** rng.uniform(0.2, 1)
     spectrum = draw_spectrum(rng, like_chime=like_chime, narrower=multi and rng.random() < 0.6)
+    if rng.random() < 0.05:  # RFI is often flat, and a network must not learn that only RFI is
+        spectrum = 0.0, 0.0
     width = stretch * rng.lognormal(np.log(0.62 + 0.7 * min(abs(spectrum[1]) / 70, 1) + 0.1 * multi), 1.05)
     width = float(np.clip(width, 0.04, 25))
 
@@ -87,7 +89,7 @@ def draw_burst(rng: np.random.Generator, telescope: Telescope, snr: float, *, mu
         steepness = rng.normal(STEEPNESS, 5)
         parts = [_sloping(part, telescope, steepness + rng.normal(0, 3)) for part in parts]
     if chance < 0.2:
-        sweep = pick(rng, (1, 1, -1)) * log_uniform(rng, 2, 45) * stretch**0.5
+        sweep = pick(rng, (1, -1)) * log_uniform(rng, 2, 50) * stretch**0.5
     return Burst(
         tuple(parts),
         low,

@@ -110,6 +110,8 @@ def draw_survey(
     most, reshaped = np.inf if noise is None else noise.shape[1], rng.random() < _RESHAPED_SHARE
     for _ in range(200):
         burst, snr = _burst_of_type(rng, type_name, telescope, len(freq_mhz))
+        if rng.random() < 0.1:  # as a search's own test pulses are
+            burst = replace(burst, scattering_s=0.0, smearing_s=0.0)
         if reshaped and len(burst.components) == 1 and rng.random() < 0.6:  # a shape needs some samples to show
             burst = replace(burst, components=(_widened(burst.components[0], log_uniform(rng, 1, 9) * telescope.dt_s),))
         if 1.6 * np.ptp(span_s(burst, freq_mhz)) / telescope.dt_s < most and not _hidden(burst, freq_mhz, noise):
@@ -149,7 +151,7 @@ def _no_burst(
 ) -> Simulation:
     """Noise alone, noise with much leftover RFI, or one of the false alarms that a search reports."""
     chance = rng.random()
-    heavy, alarm = chance < 0.15, chance > (0.4 if noise is None else 0.7)
+    heavy, alarm = chance < 0.12, chance > (0.45 if noise is None else 0.7)
     shortest, longest = (100, _MAX_SAMPLES) if heavy or noise is not None else (60, 500) if alarm else (12, 400)
     n_samples = int(min(max(log_uniform(rng, shortest, longest), 19), np.inf if noise is None else noise.shape[1]))
     background = _background(rng, telescope, freq_mhz, n_samples, noise, rfi=4 if heavy else 1)
@@ -193,6 +195,8 @@ def observe_burst(
     With `profiles`, even an empty list of them, its pulses are no Gaussians.
     """
     modulation, effects = observe.draw_modulation(rng, telescope, freq_mhz)
+    if rng.random() < 0.15:
+        modulation, effects = np.ones_like(modulation), ()
     spectra = burst.spectra(freq_mhz)
     if len(spectra) == 1 and burst.sidelobe is None and spectra.min() < 0.003 * spectra.max() and rng.random() < 0.1:
         modulation *= observe.squared_off(spectra[0])

@@ -42,7 +42,7 @@ def _fitted(settings: Settings, source: Recipe | Injection, folder: Path, number
         measurement = measure(prepared, dm=drawn.waterfall.dm)
     except FitError:
         return None
-    return Fitted(evidence_of(prediction, prepared, drawn.waterfall.dm, measurement), prediction.scores, drawn.chances)
+    return Fitted(evidence_of(prediction, prepared, drawn.waterfall, measurement), prediction.scores, drawn.chances)
 
 
 def fitted_examples(settings: Settings, source: Recipe | Injection, folder: Path, jobs: int | None) -> list[Fitted]:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from frbtriage.core.dispersion import delay_s
+from frbtriage.core.thresholds import BURST_SNR
 from frbtriage.morphology.types import TYPES
 from frbtriage.plumbing.errors import InputError
 from frbtriage.prepare import Prepared, prepare
@@ -29,6 +30,8 @@ def _located(drawn: Simulation, prepared: Prepared) -> bool:
     if (burst := drawn.burst) is None:
         return drawn.chances.any() or prepared.snr > 0.3 * drawn.snr
     box, dt_s = prepared.box, prepared.dt_s
+    if box.snr < BURST_SNR - 1:
+        return False
     freq_mhz = prepared.freq_mhz[box.channels]
     ratio = float(freq_mhz.mean() / burst.ref_freq_mhz)
     delays_s = delay_s(burst.dm_error, freq_mhz, burst.ref_freq_mhz) - prepared.shifts[box.channels] * dt_s

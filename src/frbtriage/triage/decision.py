@@ -57,7 +57,7 @@ def decide(
         return Decision(prediction, fit_error="" if prediction.type == "none" else f"the fit failed: {reason}")
 
     if model := load_decision_model(classifier.folder):
-        scores = model.scores(prediction, evidence_of(prediction, prepared, waterfall.dm, measurement))
+        scores = model.scores(prediction, evidence_of(prediction, prepared, waterfall, measurement))
         prediction = replace(prediction, scores=scores, probabilities=chances_among(scores, among))
     if components is None and not _agrees(prediction.type, measurement):
         with suppress(FitError):

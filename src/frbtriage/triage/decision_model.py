@@ -7,10 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
+from frbtriage.core.waterfall import Waterfall
 from frbtriage.measure import Measurement
 from frbtriage.morphology.boundaries import shipped_boundaries
 from frbtriage.morphology.prediction import Prediction
-from frbtriage.morphology.sweep import measure_sweep
+from frbtriage.morphology.sweep import measure_sweep, telling_dm
 from frbtriage.morphology.types import TYPES
 from frbtriage.plumbing.errors import InputError
 from frbtriage.plumbing.versions import check_version
@@ -24,15 +25,16 @@ _MAX_SIGMAS = 4.0  # evidence beyond what training saw counts no more than the s
 
 
 def evidence_of(
-    prediction: Prediction, prepared: Prepared, dm: float | None, measurement: Measurement
+    prediction: Prediction, prepared: Prepared, waterfall: Waterfall, measurement: Measurement
 ) -> dict[str, float]:
     """Everything that the decision may weigh, by name. A stored decision keeps the names that it uses."""
-    count = len(measurement.components)
+    count, dm = len(measurement.components), telling_dm(waterfall)
+    fitted = measurement.evidence if dm else measurement.evidence._replace(dm_ratio=1, dm_sigmas=100)
     by_fit = shipped_boundaries().chances(measurement.burst, measurement.band_mhz)
     return {
         **{f"network_{name}": value for name, value in zip(TYPES, log_chances(prediction), strict=True)},
         **{f"fit_{name}": value for name, value in zip(TYPES[:5], by_fit, strict=False)},
-        **{name: np.arcsinh(value) for name, value in measurement.evidence._asdict().items()},
+        **{name: np.arcsinh(value) for name, value in fitted._asdict().items()},
         **measure_sweep(prepared, dm)._asdict(),
         "several": count > 1,
         "many": count > 2,
