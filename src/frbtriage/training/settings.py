@@ -38,7 +38,7 @@ class Settings:
 
     architecture: str = "default"
     recipe: Recipe = field(default_factory=lambda: Recipe("survey", types=SURVEY_MIX))
-    count: int = 160_000
+    count: int = 200_000
     epochs: int = 10
     batch_size: int = 128
     learning_rate: float = 3e-3
