@@ -80,9 +80,8 @@ def report(title: str, rows: list[dict]) -> None:
     alone = pd.Series({name: roc_auc_score(real, values) for name, values in table.items()})
     print(f"{title}: area {roc_auc_score(real, chances):.2f} for {real.sum()} real bursts")
     for name in (alone - 0.5).abs().nlargest(4).index:
-        print(
-            f"    {name}: {alone[name]:.2f}; median {table[name][real].median():.2f} against {table[name][~real].median():.2f}"
-        )
+        medians = table[name].groupby(real).median()
+        print(f"    {name}: {alone[name]:.2f}; median {medians[True]:.2f} against {medians[False]:.2f}")
 
 
 def main(data: Path, development: bool, each: int) -> None:

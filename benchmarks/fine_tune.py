@@ -14,7 +14,7 @@ from head_to_head import FIVE, TEST_SEED, print_table, run_command, summary
 from frbtriage.evaluation.answers import Answer, answer
 from frbtriage.evaluation.cases import simulated_cases
 from frbtriage.evaluation.noise import cut_stretches
-from frbtriage.io.sigproc import read_header
+from frbtriage.io.sigproc import describe
 from frbtriage.simulate import Recipe
 from frbtriage.simulate.injection import Injection
 
@@ -27,12 +27,11 @@ RECORDINGS = {
 
 
 def copy_stretch(source: Path, span_s: tuple[float, float], target: Path) -> Path:
-    with source.open("rb") as file:
-        header = read_header(file, source.stat().st_size)
+    header, content = describe(source), source.read_bytes()
+    offset = content.index(b"HEADER_END") + len("HEADER_END")
     size = len(header.freq_mhz) * header.n_products * header.bits // 8
-    first, last = (header.offset + size * int(time_s / header.dt_s) for time_s in span_s)
-    content = source.read_bytes()
-    target.write_bytes(content[: header.offset] + content[first:last])
+    first, last = (offset + size * int(time_s / header.dt_s) for time_s in span_s)
+    target.write_bytes(content[:offset] + content[first:last])
     return target
 
 

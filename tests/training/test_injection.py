@@ -52,9 +52,8 @@ def test_pulses_take_the_shape_of_real_profiles(tmp_path):
     )
     assert pulses.sum(axis=1) == pytest.approx(1, abs=0.1)
     assert np.count_nonzero(pulses > pulses.max(axis=1, keepdims=True) / 2, axis=1) == pytest.approx(12, abs=5)
-    assert (
-        np.count_nonzero(pulses[:, 106:].sum(axis=1) < 0.02) - np.count_nonzero(pulses[:, :92].sum(axis=1) < 0.02) >= 4
-    )
+    sawtooth = np.where(lag <= 0, np.maximum(lag + 23.5, 0), 0)  # of the same FWHM
+    assert np.count_nonzero(np.corrcoef(sawtooth, pulses)[0, 1:] > 0.96) >= 5
 
 
 def test_a_short_recording_is_refused(tmp_path):
