@@ -13,13 +13,13 @@ from frbtriage.core.options import NO_OPTIONS, Options
 from frbtriage.core.rows import Row, best_dm, detection_id, is_burst
 from frbtriage.core.waterfall import Waterfall
 from frbtriage.inputs.reading import as_described, burst_in
-from frbtriage.morphology.classifier import Classifier, load_classifier
+from frbtriage.morphology.classifier import Classifier, load_classifier, network_digest
 from frbtriage.morphology.prediction import Prediction
 from frbtriage.morphology.types import in_order
 from frbtriage.plumbing.errors import InputError, UsageError
 from frbtriage.prepare import Prepared, prepare
 from frbtriage.result import Result
-from frbtriage.triage.anomaly.reference import Reference, network_digest
+from frbtriage.triage.anomaly.reference import Reference
 from frbtriage.triage.decision import decide
 from frbtriage.triage.priority import Weights, priority_columns
 
@@ -109,22 +109,17 @@ def _data(burst: Findings) -> Row:
 
 
 def _type(burst: Findings) -> Row:
-    row: Row = {}
-    if burst.settings.fit:
-        if burst.prediction.type != "none":
-            try:
-                burst.measurement = measure.measure(
-                    burst.prepared,
-                    dm=burst.waterfall.dm,
-                    fix_dm=burst.options.fix_dm,
-                    components=burst.options.components,
-                )
-            except Exception as error:  # whatever went wrong in the fit, the type stands
-                cause = error if isinstance(error, measure.FitError) else repr(error)
-                row = burst.flagged(Flag.FIT_FAILED) | {"message": f"the fit failed: {cause}"}
-        decision = decide(burst.prepared, burst.prediction, burst.measurement, burst.waterfall.dm)
-        burst.prediction, burst.measurement = decision.prediction, decision.measurement
-        row = row or burst.flagged(*decision.flags)
+    settings, options = burst.settings, burst.options
+
+    def fit(components: int | None) -> measure.Measurement:
+        return measure.measure(burst.prepared, dm=burst.waterfall.dm, fix_dm=options.fix_dm, components=components)
+
+    decision = decide(
+        settings.classifier(), burst.prediction, burst.waterfall, burst.prepared,
+        fit=fit if settings.fit else None, types=settings.types, components=options.components,
+    )  # fmt: skip
+    burst.prediction, burst.measurement = decision.prediction, decision.measurement
+    row = burst.flagged(Flag.FIT_FAILED) | {"message": decision.fit_error} if decision.fit_error else {}
     return (
         row
         | burst.prediction.columns()
@@ -164,7 +159,9 @@ def _measurements(burst: Findings) -> Row:
 def _anomaly(burst: Findings) -> Row:
     if not burst.settings.fit or burst.row["type"] == "none":
         return {}
-    odd = Reference.load(burst.settings.model).score(burst.prepared, burst.prediction.embedding, burst.measurement)
+    odd = Reference.load(burst.settings.model).score(
+        burst.waterfall, burst.prepared, burst.prediction, burst.measurement
+    )
     return {"anomaly": odd.anomaly, "oddness": odd.phrase}
 
 
