@@ -152,7 +152,7 @@ def test_lists_for_the_files_of_an_observation_one_by_one(tmp_path):
     assert brief(sources([gulp])) == [("obs_0.fil", 100, 13)]
 
 
-@pytest.mark.parametrize("header", ["t_peak", "when", "sample", "Peak (s)", "epoch"])
+@pytest.mark.parametrize("header", ["t_peak", "when", "sample", "Peak (s)", "epoch", "peak_index"])
 def test_a_column_that_may_be_a_time_is_not_passed_over(tmp_path, header):
     raw(tmp_path / "a.fil")
     table = written(tmp_path / "t.csv", f"file,dm,{header}\na.fil,100,0.7\n")
@@ -200,6 +200,12 @@ def test_a_line_may_give_any_option(tmp_path):
         dm=100, time_s=0.3, components=2, window_ms=50, sefd_jy=30, redshift=0.1, beam="4", **own
     )
     assert second.options == Options(dm=100, time_s=0.7, sefd_jy=99)
+
+
+def test_a_date_that_is_not_needed_may_be_bad(tmp_path):
+    raw(tmp_path / "a.fil"), writers.chime_npz(tmp_path / "b.npz", DATA, FREQ, DT)
+    table = written(tmp_path / "t.csv", "file,dm,time,date\na.fil,9,0.3,1/2/24\nb.npz,,,1/2/24\na.fil,9,,1/2/24\n")
+    assert brief(sources([table])) == [("a.fil", 9, 0.3), ("b.npz", None, None), "refused"]
 
 
 def test_fetchs_results_name_candidate_files(tmp_path):

@@ -93,6 +93,8 @@ class Listed:
 
     def _timeline(self, line: Line) -> Timeline | None:
         """None for data that are not raw."""
+        if line.bad_date and line.time_s is None and (line.file is None or self._raw.is_raw(self._file(line.file)[0])):
+            raise InputError(line.bad_date)
         if line.file is None:
             return self._pairing.timeline(line)
         path, is_there = self._file(line.file)

@@ -19,6 +19,7 @@ class Line(NamedTuple):
         n_files: How many consecutive files the observation has.
         options: Other fields of `Options`. A `mask` is still text.
         error: Why the line cannot be used.
+        bad_date: Why its date cannot be read, which matters only where the date is needed.
     """
 
     number: int
@@ -35,6 +36,7 @@ class Line(NamedTuple):
     name: str | None = None
     options: Mapping[str, Any] = MappingProxyType({})
     error: str | None = None
+    bad_date: str | None = None
 
 
 @dataclass(frozen=True)

@@ -30,12 +30,12 @@ _LINE = (
     _optional("name", "tns_name", kind="text"),
     _optional("dm", "dispersion_measure", "dm_pc_cm3", unit="pc/cm3"),
     _optional("time", *_TIMES, "seconds", "time_sec", unit="s"),
-    _optional("mjd", *_DATES, "date", kind="mjd"),
     _optional("beam", "ibeam", kind="text"),
-    _optional("num_files"),
 )
+_DATE = _optional("mjd", *_DATES, "date", kind="mjd")
 # These only help to sift and to search, so a bad cell among them costs its row nothing.
 _HINTS = (
+    _optional("num_files"),
     _optional("snr", "S/N", "sigma"),
     _optional("width_ms", "width_s [s]", "width_us [us]", "boxcar_ms", kind="limit", unit="ms"),
     _optional("log2_width", "width"),
@@ -48,7 +48,7 @@ _OPTIONS = (
     _optional("dec_deg", "dec", "DECJ", "DEJ2000", "DECJ2000", kind="dec"),
     _optional("radius_deg", "radius", unit="deg"),
     _optional("telescope", kind="text"),
-    _optional("start_mjd", "tstart", kind="mjd"),
+    _optional("start_mjd", kind="mjd"),
     _optional("sefd_jy", "sefd", unit="Jy"),
     _optional("redshift"),
     _optional("mask", "chan_mask_path", "kill_mask_path", kind="text"),
@@ -67,13 +67,16 @@ _NO_TIME = re.compile(
     r"(?i)(?<![a-z])(id|index|no|n|num|number|unnamed|label|class|rank|score|prob\w*|p|width|boxcar|dm|z|flux|fluence"
     r"|freq\w*|mhz|bandwidth|rm|gl|gb|err\w*|snr|members|priority|tsamp|notes?|comments?)(?![a-z])|time.?(res|samp)"
 )
-_LIKE_TIME = re.compile(r"(?i)time(?!.?(res|samp))|mjd|toa|arriv|sec(ond)?s?\b|utc|epoch|(?<![a-z])t(?![a-z])")
+_LIKE_TIME = re.compile(
+    r"(?i)time(?!.?(res|samp))|mjd|toa|arriv|sec(ond)?s?\b|utc|epoch|(?<![a-z])t(?![a-z])"
+    r"|(samp(le)?|bin|peak|start|spectrum)[\W_]*(index|no|num)"
+)
 _DATA_NAME = re.compile(r"(?i).+\.(fil|fits|sf|h5|hdf5|np[yz]|ar)")
 
 
 def read_candidate_table(path: Path) -> CandidateList:
     """The list in a table. A row with a bad cell that it needs gets an `error`."""
-    columns = [*_LINE, *_HINTS, *_OPTIONS]
+    columns = [*_LINE, _DATE, *_HINTS, *_OPTIONS]
     table = read_table(path, columns, strict=False)
     if _times_are_dates(table):
         dated = _optional("mjd", *_DATES, table.attrs["headers"]["time"], kind="mjd")
@@ -107,7 +110,7 @@ def _other_columns(path: Path, table: "pd.DataFrame") -> dict[str, list[str]]:
     others = {"name": table["name"].tolist()} if "name" in table else {}
     if headers:
         wanted = [Column(f"other {at}", (header,), required=False) for at, header in enumerate(headers)]
-        again = read_table(path, [*_LINE, *_HINTS, *_OPTIONS, *wanted], strict=False)
+        again = read_table(path, [*_LINE, _DATE, *_HINTS, *_OPTIONS, *wanted], strict=False)
         others |= {column.aliases[0]: again[column.name].tolist() for column in wanted if column.name in again}
     return others
 
@@ -155,9 +158,7 @@ def _lines(table: "pd.DataFrame", is_results: bool) -> list[Line]:
         for given, cell in zip(stated, _cells(table, option), strict=True):
             if _stated(option, cell):
                 given[option] = cell
-    errors = problems(table, [*(column.name for column in _LINE if column.name != "mjd"), *options])
-    undated = table["time"].isna().to_numpy() if "time" in table else slice(None)
-    errors[undated] = problems(table, [*(column.name for column in _LINE), *options])[undated]
+    errors = problems(table, [*(column.name for column in _LINE), *options])
     if "file" in table:
         errors[(table["file"] == "").to_numpy() & (errors == "")] = "the file is missing"
 
@@ -167,10 +168,9 @@ def _lines(table: "pd.DataFrame", is_results: bool) -> list[Line]:
     )
     if is_results and "dm" in table:
         table["dm"] = table["dm"].clip(lower=0)
+    faults = [[reason or None for reason in reasons] for reasons in (errors, problems(table, ["mjd"]))]
     names = ("dm", "time", "mjd", "sample", "snr", "width_s", "width_samples", "file", "beam", "num_files", "name")
-    rows = zip(
-        table.index.tolist(), *(_cells(table, name) for name in names), stated, [x or None for x in errors], strict=True
-    )
+    rows = zip(table.index.tolist(), *(_cells(table, name) for name in names), stated, *faults, strict=True)
     return list(map(Line._make, rows))
 
 
