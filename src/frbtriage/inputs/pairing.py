@@ -91,7 +91,7 @@ class Pairing:
 
     def _holding(self, beam: int | None, mjd: float) -> Timeline | InputError:
         for pool, (starts, ends) in zip(self._pools(beam), self._spans(beam), strict=True):
-            if holding := [pool[at] for at in np.flatnonzero((starts <= mjd) & (mjd <= ends))]:
+            if holding := [pool[at] for at in np.flatnonzero((starts <= mjd) & (mjd <= ends)).tolist()]:
                 return self._doubt(holding) if holding[1:] else holding[0]
         found = self._choice(beam)
         if isinstance(found, Timeline) and not (self._growing and found.observation.start_mjd):
