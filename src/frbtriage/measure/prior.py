@@ -10,7 +10,7 @@ from frbtriage.measure import model
 from frbtriage.measure.grid import Bands
 from frbtriage.measure.model import CURVATURE, N_SHARED, SLOPE, SMEAR, TAIL_INDEX, TILT, VARIANCE
 
-_BURST_SCATTER, _COMPONENT_SCATTER = 5.0, 3.0  # of the steepness, between bursts and within one
+_BURST_SCATTER, _COMPONENT_SCATTER = 5.5, 3.0  # of the steepness, between bursts and within one
 _UPRIGHT_SCATTER = 0.01
 _FREE_SCATTER = 30.0  # at an imposed DM the data alone give the slope
 # A spectrum's rms in log frequency, and that over a flat spectrum's: from surely band-limited to surely broadband.
