@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from frbtriage.measure import FitError, measure
-from frbtriage.measure.quantities import spectrum_landmarks
+from frbtriage.measure.quantities import spectrum_landmarks, typical_width
 from frbtriage.prepare import prepare
 from frbtriage.simulate import Recipe, Simulation
 
@@ -20,12 +20,17 @@ MIN_COMPONENT_SNR = 8
 QUANTITIES = ("dm", "width_ms", "scattering_ms", "peak_freq_mhz", "low_freq_mhz", "high_freq_mhz", "drift_mhz_per_ms")
 
 
-def resolvable(drawn: Simulation) -> bool:
-    """Every component has an S/N of 8, and lies two samples, one FWHM and one scattering time from the next."""
+def component_images(drawn: Simulation) -> tuple[np.ndarray, np.ndarray]:
+    """Each component in the channels that are not masked, and which those are."""
     burst, waterfall = drawn.burst, drawn.waterfall
     live = ~np.isnan(waterfall.data[:, 0])
     shape = (waterfall.freq_mhz, waterfall.dt_s, waterfall.data.shape[1])
-    images = np.array([replace(burst, components=(part,)).render(*shape)[live] for part in burst.components])
+    return np.array([replace(burst, components=(part,)).render(*shape)[live] for part in burst.components]), live
+
+
+def resolvable(drawn: Simulation) -> bool:
+    """Every component has an S/N of 8, and lies two samples, one FWHM and one scattering time from the next."""
+    burst, waterfall, (images, live) = drawn.burst, drawn.waterfall, component_images(drawn)
     power = (images**2).sum(axis=2)
     snr = drawn.snr * np.sqrt(power.sum(axis=1)) / np.linalg.norm(images.sum(axis=0))
     ratio = power @ waterfall.freq_mhz[live] / (power.sum(axis=1) + 1e-30) / burst.ref_freq_mhz
@@ -38,11 +43,12 @@ def resolvable(drawn: Simulation) -> bool:
 def true_values(drawn: Simulation, scattering_freq_mhz: float) -> dict[str, float]:
     burst, band_mhz = drawn.burst, np.array(drawn.waterfall.band_mhz)
     arrival, width, _, index, running, *_ = np.array([tuple(vars(part).values()) for part in burst.components]).T
+    power = (component_images(drawn)[0] ** 2).sum(axis=(1, 2))
     ends = np.log(band_mhz / burst.ref_freq_mhz)
     low, peak, high = burst.ref_freq_mhz * np.exp(spectrum_landmarks(index, running, *ends))
     return {
         "dm": burst.dm_error,
-        "width_ms": 1e3 * width.mean(),
+        "width_ms": typical_width(1e3 * width, power / power.sum(), 1e3 * drawn.waterfall.dt_s),
         "scattering_ms": 1e3
         * burst.scattering_s
         * (scattering_freq_mhz / burst.ref_freq_mhz) ** burst.scattering_index,

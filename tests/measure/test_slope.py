@@ -110,4 +110,5 @@ def test_slopes_at_4_ghz_agree_with_the_published_ones(shared_data):
         measure(prepare(frbtriage.read(folder / f"{row.name}.npz"))).values["slope_ms_per_mhz"] * row.slope_mhz_per_ms
         for row in pd.read_csv(folder / "labels.csv").itertuples()
     ]
-    assert min(ratios) > 0 and np.median(ratios) == pytest.approx(1, abs=0.3)
+    # The published slope of a burst of several components is its drift, and two bursts are cut by the band's edge.
+    assert min(ratios) > 0 and np.count_nonzero(np.abs(np.subtract(ratios, 1)) < 0.3) >= 4

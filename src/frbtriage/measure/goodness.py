@@ -8,7 +8,7 @@ from frbtriage.core.noise import beyond_chance
 from frbtriage.measure import model
 from frbtriage.measure.measurement import Evidence
 from frbtriage.measure.model import ARRIVAL, SMEAR, SWEEP, TAIL, VARIANCE
-from frbtriage.measure.search import Found
+from frbtriage.measure.search import SearchResult
 from frbtriage.measure.solve import Fit
 
 _POOR_SIGMAS = 5.0
@@ -56,7 +56,7 @@ def _bend(fit: Fit) -> float:
     return float(np.sqrt(2 * beyond_chance(chi2 - count, count)) / fit.snr)
 
 
-def evidence(fit: Fit, found: Found, values: dict, dm: float | None, goodness: Goodness) -> Evidence:
+def evidence(fit: Fit, found: SearchResult, values: dict, dm: float | None, goodness: Goodness) -> Evidence:
     bands, own, power = fit.pixels.bands, model.parts(fit.params), fit.component_power
     total, share = power.sum(axis=1), power.sum(axis=0) / power.sum()
     significance = np.sort(np.sqrt(total / fit.excess_noise))
@@ -66,7 +66,7 @@ def evidence(fit: Fit, found: Found, values: dict, dm: float | None, goodness: G
     drift, drift_err = values["drift_mhz_per_ms"], values["drift_mhz_per_ms_err"]
     delay = np.sqrt(max(share @ bands.delay**2 - (share @ bands.delay) ** 2, 0))
     known = bool(dm) and values["dm_err"] is not None
-    found_values = Evidence(
+    raw = Evidence(
         significance=fit.snr / np.sqrt(fit.noise_inflation),
         second_significance=significance[-2] if len(own) > 1 else 0,
         next_gain=found.next_gain,
@@ -82,4 +82,4 @@ def evidence(fit: Fit, found: Found, values: dict, dm: float | None, goodness: G
         misfit_share=goodness.misfit(1.5) / goodness.power,
         n_interference=found.n_interference,
     )
-    return Evidence(*np.nan_to_num(found_values).tolist())
+    return Evidence(*np.nan_to_num(raw).tolist())

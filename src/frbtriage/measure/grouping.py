@@ -97,7 +97,7 @@ class Pairs:
                 for times in ((before, start, between), (start, between, stop), (between, stop, after))
             ]
             bend = np.min([height[0].max(axis=0), -height[1], height[2].max(axis=0)], axis=0)
-            lower = min(start, stop, key=lambda peak, smooth=smooth: smooth[peak + margin]) + margin
+            lower = margin + (start if smooth[start + margin] < smooth[stop + margin] else stop)
             dip = _above_chord(smooth, smoothing, between + margin, lower, between + margin)
             best = np.maximum(best, [bend.max(), np.minimum(bend, dip).max()])
         return best
@@ -119,7 +119,8 @@ class Pairs:
 
     def groups(self) -> list[list[int]]:
         """The Gaussians of each component. From the tallest down, each joins one beside it or starts its own."""
-        profiles, groups = self._upright[1], []
+        profiles = self._upright[1]
+        groups: list[list[int]] = []
         peaks = profiles.argmax(axis=1)
         for part in np.argsort(-profiles.max(axis=1)).tolist():
             near = sorted(groups, key=lambda group: self.gap[part, group[0]])
@@ -140,7 +141,10 @@ class Pairs:
 
 
 def _above_chord(smooth: np.ndarray, smoothing: float, *times: np.ndarray | int) -> np.ndarray:
-    """The sigmas by which a smoothed series of unit noise stands, at the second time, above the other two's chord."""
+    """The sigmas by which a smoothed series of unit noise stands, at the second time, above the other two's chord.
+
+    Where those two are one time, the chord is the series' value there.
+    """
     left, middle, right = times
     late = (middle - left) / np.maximum(right - left, 1) * (right > left)
     early, variance = 1 - late, 1 / np.sqrt(1 + 4 * np.pi * max(smoothing**2 - 0.08, 0))

@@ -25,7 +25,7 @@ def needed_gain(fit: Fit, params: np.ndarray, part: int = -1) -> float:
     return (_GAIN_CHI2 if within else _FAR_GAIN_CHI2) * excess_noise(bands, params)[part] + _GAIN_SHARE * neighbours
 
 
-def gain(richer: Fit, poorer: np.ndarray) -> float:
+def chi2_gain(richer: Fit, poorer: np.ndarray) -> float:
     """How much better `richer` describes the data than the parameters `poorer`, with the same scintillation."""
     pixels = pixels_for(richer.pixels.bands, np.append(richer.params, model.parts(poorer)))
     first, second = Fit(pixels, richer.params), Fit(pixels, poorer)
@@ -62,6 +62,6 @@ def pruned(fit: Fit) -> Fit | None:
         return settle(bands, model.without(fit.params, int(power.argmin())))
     for part in _doubtful(fit, power):
         poorer = settle(bands, model.without(fit.params, part))
-        if gain(fit, poorer.params) < needed_gain(poorer, fit.params, part):
+        if chi2_gain(fit, poorer.params) < needed_gain(poorer, fit.params, part):
             return poorer
     return None

@@ -9,6 +9,7 @@ import numpy as np
 from frbtriage.core.burst import Burst, Component
 from frbtriage.core.dispersion import delay_s, smearing_s
 from frbtriage.measure import model
+from frbtriage.measure.grid import Bands
 from frbtriage.measure.model import ARRIVAL, CURVATURE, FLUENCE, SLOPE, SMEAR, SWEEP, TAIL, TAIL_INDEX, TILT, VARIANCE
 from frbtriage.measure.solve import Fit
 from frbtriage.measure.uncertainty import Estimate
@@ -84,7 +85,7 @@ def _width_limit(width_ms: np.ndarray, dt_ms: float, blur_ms: float) -> float | 
     return None if resolved else float(max(ordered[round(0.977 * len(ordered))], 0.2 * dt_ms))
 
 
-def _typical(width_ms: np.ndarray, share: np.ndarray, dt_ms: float) -> np.ndarray:
+def typical_width(width_ms: np.ndarray, share: np.ndarray, dt_ms: float) -> np.ndarray:
     """The geometric mean by `share` of the power. Half a sample keeps unresolved components from ruling it."""
     return np.exp(share @ np.log(width_ms + dt_ms / 2)) - dt_ms / 2
 
@@ -93,6 +94,14 @@ def _chance_offset(dm_offset: np.ndarray) -> float:
     """The part of the fitted DM offset that is likely its own error, since the waterfall's DM is often the true one."""
     sigmas = min(abs(dm_offset[0]) / (dm_offset.std() + 1e-12), 10)
     return float(dm_offset[0] / (1 + np.exp(sigmas**2 / 2) / _OWN_DM_ODDS))
+
+
+def _slopes(bands: Bands, draws: np.ndarray, own: np.ndarray, centre_mhz: np.ndarray) -> np.ndarray:
+    """Each component's tilt in samples a MHz. It holds the lag that scattering adds, as an autocorrelation's does."""
+    tail = draws[:, TAIL] * (centre_mhz[:, None] / bands.pivot_mhz) ** draws[:, TAIL_INDEX]
+    # A short tail delays a pulse's power by all of its length, and a long one by half.
+    share = 0.5 + 0.5 / (1 + tail[:, :1] / np.sqrt(own[VARIANCE, :, :1]))
+    return share * tail * draws[:, TAIL_INDEX] / centre_mhz[:, None] - own[SLOPE] / bands.pivot_mhz
 
 
 def quantities(estimate: Estimate, prepared: Prepared) -> tuple[dict[str, Any], tuple[dict[str, Any], ...]]:
@@ -116,7 +125,7 @@ def quantities(estimate: Estimate, prepared: Prepared) -> tuple[dict[str, Any], 
     snr = np.sqrt(estimate.fit.component_power.sum(axis=1))[order]
     share = snr**2 / (snr @ snr)
     centre_mhz = bands.pivot_mhz * (1 + estimate.fit.spectra[order] ** 2 @ bands.height)
-    slope_ms = -own[SLOPE] * dt_ms / bands.pivot_mhz - 1e3 * smearing_s(1, centre_mhz, 1)[:, None] * dm_offset
+    slope_ms = _slopes(bands, draws, own, centre_mhz) * dt_ms - 1e3 * smearing_s(1, centre_mhz, 1)[:, None] * dm_offset
 
     components = tuple(
         _limited(
@@ -142,7 +151,7 @@ def quantities(estimate: Estimate, prepared: Prepared) -> tuple[dict[str, Any], 
     tail_unit_ms = (quoted_mhz / bands.pivot_mhz) ** draws[0, TAIL_INDEX] * dt_ms
     whole = {
         "dm_offset": dm_offset,
-        "width_ms": _typical(width_ms, share, dt_ms),
+        "width_ms": typical_width(width_ms, share, dt_ms),
         "slope_ms_per_mhz": share @ slope_ms,
         "scattering_ms": draws[:, TAIL] * tail_unit_ms,
         "peak_freq_mhz": peak.mean(axis=0),
@@ -159,7 +168,7 @@ def quantities(estimate: Estimate, prepared: Prepared) -> tuple[dict[str, Any], 
     values.update(n_components=len(order), scattering_freq_mhz=quoted_mhz, dm_err=values.pop("dm_offset_err"))
     unresolved = all(part["width_is_limit"] for part in components)
     limits = np.array([part["width_ms"] for part in components])
-    _limited(values, "width", float(_typical(limits, share, dt_ms)) if unresolved else None)
+    _limited(values, "width", float(typical_width(limits, share, dt_ms)) if unresolved else None)
     _limited(values, "scattering", None if estimate.tail_limit is None else estimate.tail_limit * tail_unit_ms)
     return values, components
 

@@ -11,14 +11,14 @@ from frbtriage.measure.grouping import Pairs, merged
 from frbtriage.measure.guesses import as_drifting_train, first_guess, with_residual_peaks, with_split
 from frbtriage.measure.interference import without_interference
 from frbtriage.measure.noise import noise_levels
-from frbtriage.measure.pruning import gain, needed_gain, pruned
+from frbtriage.measure.pruning import chi2_gain, needed_gain, pruned
 from frbtriage.measure.solve import Fit, minimise, pixels_for, settle
 
 MAX_COMPONENTS = 12
 
 
 @dataclass(frozen=True, eq=False)
-class Found:
+class SearchResult:
     """The fit with one Gaussian a component, and what the search left out of it.
 
     Attributes:
@@ -45,7 +45,7 @@ def _grown(fit: Fit) -> tuple[Fit | None, float]:
         share = (before.chi2 - trial.chi2) / needed
         if share > 0.6:
             trial = settle(bands, trial.params)
-            share = gain(trial, fit.params) / needed_gain(fit, trial.params)
+            share = chi2_gain(trial, fit.params) / needed_gain(fit, trial.params)
             if share > 1:
                 return trial, share
         nearest = max(nearest, share)
@@ -71,11 +71,12 @@ def _with_count(fit: Fit, count: int) -> Fit:
             pair = Pairs(fit).closest()[0]
             groups = [list(pair), *([part] for part in range(size) if part not in pair)]
             starts = [merged(fit, groups), model.without(fit.params, int(fit.component_power.sum(axis=1).argmin()))]
-        fit = max((settle(bands, start) for start in starts), key=lambda trial, now=fit: gain(trial, now.params))
+        trials = [settle(bands, start) for start in starts]
+        fit = trials[int(np.argmax([chi2_gain(trial, fit.params) for trial in trials]))]
     return fit
 
 
-def find_components(bands: Bands, count: int | None = None) -> Found:
+def find_components(bands: Bands, count: int | None = None) -> SearchResult:
     """Fit every component that can be told apart, or `count` of them.
 
     Gaussians are added while they explain enough. Those that only mend the shape of another are then merged into it.
@@ -98,4 +99,4 @@ def find_components(bands: Bands, count: int | None = None) -> Found:
         separation = min(Pairs(rich).margin(*rich.component_power.sum(axis=1).argsort()[-2:]), 1)
     if count is not None:
         fit = _with_count(fit if count <= n_kept else rich, count)
-    return Found(fit, max(n_rich - len(model.parts(fit.params)), 0), n_grown - n_rich, next_gain, separation)
+    return SearchResult(fit, max(n_rich - len(model.parts(fit.params)), 0), n_grown - n_rich, next_gain, separation)
