@@ -1,4 +1,5 @@
 import os
+import socket
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,3 +40,22 @@ def cli(capsys):
         return Run(stop.value.code or 0, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def closed_port():
+    """A port of our own on loopback, at which nothing listens."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]
+
+
+@pytest.fixture(autouse=True, scope="session")
+def no_outside_settings(tmp_path_factory):
+    """Tests see neither the user's cached catalogues nor their webhook."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FRBTRIAGE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("no_proxy", "127.0.0.1")
+        for name in ("FRBTRIAGE_WEBHOOK", "FRBTRIAGE_DATA", "FRBTRIAGE_MIRROR"):
+            patch.delenv(name, raising=False)
+        yield

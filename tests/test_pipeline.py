@@ -13,7 +13,6 @@ import frbtriage
 from frbtriage import measure
 from frbtriage.core.columns import COLUMNS
 from frbtriage.core.rows import rounded
-from frbtriage.morphology.classifier import Classifier
 
 BURST = replace(scene(part(60, 2)), name="plain", dm=500.0, start_s=10.0)
 NEEDS_A_BURST = ("time_s", *measure.COLUMNS, "p_repeater", "anomaly", "components")
@@ -51,18 +50,6 @@ def test_noise_gets_no_measurements():
     result = frbtriage.classify(scene())
     assert (result.type, result.priority, result.reason) == ("none", 0, "No burst found.")
     assert [name for name in NEEDS_A_BURST if result[name] is not None] == []
-
-
-def test_a_clean_bright_pulse_that_the_network_calls_none_is_still_a_burst(monkeypatch):
-    def doubting(self, *args, real=Classifier.predict, **options):
-        answer = real(self, *args, **options)
-        return replace(answer, probabilities=0.2 * answer.probabilities + 0.8 * np.eye(7)[-1])
-
-    monkeypatch.setattr(Classifier, "predict", doubting)
-    result = frbtriage.classify(BURST)
-    assert (result.type, result.p_none, result.flags) == ("I", 0, ("overruled_none",))
-    assert sum(result.probabilities.values()) == pytest.approx(1)
-    assert [name for name in ("width_ms", "p_repeater", "anomaly") if result[name] is None] == []
 
 
 def test_a_raw_file_whose_search_found_nothing_is_none():

@@ -5,6 +5,9 @@ from typing import TYPE_CHECKING
 from frbtriage.plumbing.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from frbtriage.batch.classify import classify_all
+    from frbtriage.batch.results import Results
+    from frbtriage.core.options import Options
     from frbtriage.core.waterfall import Waterfall
     from frbtriage.inputs import read
     from frbtriage.pipeline import classify
@@ -13,7 +16,7 @@ if TYPE_CHECKING:
     from frbtriage.triage.priority import Weights
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Result", "Waterfall", "Weights", "classify", "read"]
+__all__ = ["InputError", "Options", "Result", "Results", "Waterfall", "Weights", "classify", "classify_all", "read"]
 
 # Names load on first use, so that `frbtriage --help` imports no numerical library.
 _HOMES = {
@@ -22,6 +25,9 @@ _HOMES = {
     "Waterfall": ".core.waterfall",
     "Weights": ".triage.priority",
     "classify": ".pipeline",
+    "Options": ".core.options",
+    "Results": ".batch.results",
+    "classify_all": ".batch.classify",
     "read": ".inputs",
 }
 __getattr__ = lazy_names(__name__, _HOMES)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -14,11 +14,10 @@ from frbtriage.core.rows import Row, best_dm, detection_id, is_burst
 from frbtriage.core.waterfall import Waterfall
 from frbtriage.inputs.reading import as_described, burst_in
 from frbtriage.morphology.classifier import Classifier, load_classifier, network_digest
-from frbtriage.morphology.prediction import Prediction
 from frbtriage.morphology.types import in_order
 from frbtriage.plumbing.errors import InputError, UsageError
-from frbtriage.prepare import Prepared, prepare
-from frbtriage.result import Result
+from frbtriage.prepare import prepare
+from frbtriage.result import Details, Result
 from frbtriage.triage.anomaly.reference import Reference
 from frbtriage.triage.decision import decide
 from frbtriage.triage.priority import Weights, priority_columns
@@ -68,23 +67,24 @@ class Pipeline:
         """Run the stages. `options` steer the fit; those about reading have had their effect on `waterfall`."""
         prepared = prepare(waterfall, refine_dm=not options.fix_dm, window_ms=options.window_ms)
         prediction = self.classifier().predict(waterfall, prepared, types=self.types)
-        burst = Findings(self, options, waterfall, prepared, prediction, row={"file": file})
+        burst = Findings(prepared, prediction, settings=self, options=options, waterfall=waterfall, row={"file": file})
         for stage in STAGES:
             burst.row |= stage(burst)
-        return Result(prepared, burst.prediction, burst.measurement, self.fit, burst.row)
+        return Result(burst.row, self.fit, burst.details())
 
 
-@dataclass(eq=False)
-class Findings:
+@dataclass(eq=False, kw_only=True)
+class Findings(Details):
     """What the stages so far have found out about one burst."""
 
     settings: Pipeline
     options: Options
     waterfall: Waterfall
-    prepared: Prepared
-    prediction: Prediction
-    measurement: measure.Measurement | None = None
-    row: Row = field(default_factory=dict)
+    row: Row
+
+    def details(self) -> Details:
+        """What a result keeps, which is not the waterfall: that may be large."""
+        return Details(**{name: getattr(self, name) for name in Details.__dataclass_fields__})
 
     def flagged(self, *flags: Flag) -> Row:
         return {"flags": tuple(dict.fromkeys((*self.row["flags"], *flags)))}
@@ -156,6 +156,21 @@ def _measurements(burst: Findings) -> Row:
     return fitted.columns() | burst.flagged(*fitted.flags) | own
 
 
+def _physics(burst: Findings) -> Row:
+    """Flux, energy, scintillation and polarisation, each only where the data can show it."""
+    if burst.measurement is None:
+        return {}
+    from frbtriage.measure import flux, polarisation, scintillation
+
+    fitted = (burst.waterfall, burst.prepared, burst.measurement)
+    burst.flux, burst.polarisation = flux.measure_flux(*fitted), polarisation.measure_polarisation(*fitted)
+    scintles = None if burst.row["type"] == "VI" else scintillation.measure_scintillation(*fitted)
+    row = burst.flagged(Flag.POLARISATION_UNCALIBRATED) if burst.polarisation else {}
+    for found in filter(None, (burst.flux, scintles, burst.polarisation)):
+        row |= found.columns()
+    return row | flux.energy_columns(burst.row | row)
+
+
 def _anomaly(burst: Findings) -> Row:
     if not burst.settings.fit or burst.row["type"] == "none":
         return {}
@@ -169,7 +184,16 @@ def _priority(burst: Findings) -> Row:
     return priority_columns(burst.row, burst.settings.weights)
 
 
-STAGES: tuple[Callable[[Findings], Row], ...] = (_data, _type, _measurements, _place, _distance, _anomaly, _priority)
+STAGES: tuple[Callable[[Findings], Row], ...] = (
+    _data,
+    _type,
+    _measurements,
+    _place,
+    _distance,
+    _physics,
+    _anomaly,
+    _priority,
+)
 
 
 def classify(
@@ -203,7 +227,10 @@ def classify(
             f"expected a Waterfall or a path, found {type(waterfall).__name__}; "
             "give an array its axes with frbtriage.Waterfall(data, freq_mhz, dt_s)"
         )
-    return pipeline(as_described(waterfall, given) if options else waterfall, given)
+    if waterfall.dm and waterfall.smearing_s is None and given.dm is None:
+        # A user's own array: as with `read(dm=)`, the samples say whether the sweep is still in them.
+        waterfall, given = replace(waterfall, dm=None), replace(given, dm=waterfall.dm)
+    return pipeline(as_described(waterfall, given), given)
 
 
 @lru_cache(maxsize=8)

@@ -1,23 +1,15 @@
-import json
 import os
 import random
+import shutil
 import struct
 import sys
-import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 from burst_files import fill, log_rows, running, save, wait_until
+from nights import heimdall, save_recording, spectra
 from scenes import part, scene
-
-from frbtriage.alerts import webhook
-
-
-@pytest.fixture(autouse=True)
-def only_loopback(monkeypatch):
-    monkeypatch.delenv("FRBTRIAGE_WEBHOOK", raising=False)
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
 
 
 @pytest.fixture
@@ -37,31 +29,6 @@ def once(cli, folder, log):
         return cli("watch", folder, "-o", log, "--once", "--settle", 0, "--patience", 0, "--no-fit", *options)
 
     return run
-
-
-@pytest.fixture
-def server():
-    """A webhook on loopback. It answers with each of `statuses`, then 200, and only while `willing` is set."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            hook.received.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            hook.willing.wait()
-            self.send_response(hook.statuses.pop(0) if hook.statuses else 200)
-            self.send_header("Location", hook.url)
-            self.end_headers()
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as hook:
-        hook.url, hook.received, hook.statuses = f"http://127.0.0.1:{hook.server_port}/secret", [], []
-        hook.willing, hook.handle_error = threading.Event(), lambda *_: None
-        hook.willing.set()
-        threading.Thread(target=hook.serve_forever, args=(0.01,), daemon=True).start()
-        yield hook
-        hook.willing.set()
-        hook.shutdown()
 
 
 def names(rows):
@@ -163,46 +130,59 @@ def test_a_list_of_candidates_that_grows_gives_each_burst_once(folder, log, once
     assert [row["time_s"] for row in log_rows(log)] == pytest.approx([0.6, 1.8], abs=0.003)
 
 
-def test_bursts_above_the_priority_are_posted_once(folder, once, server):
-    save(folder / "<!channel>.npz", snr=150)
-    save(folder / "faint.npz", snr=12)
-    save(folder / "noise.npz", scene())
-    for _ in range(2):
-        assert once("--webhook", server.url, "--min-priority", 0.1).status == 0
-    assert names(server.received) == ["<!channel>"]
-    assert server.received[0]["text"].startswith("_!channel_: type I")
+def test_a_list_that_comes_before_its_data_waits_for_them(folder, log, once):
+    (folder / "scan.cand").write_text(heimdall((1.0, 300, 30), (3.0, 300, 30)))
+    assert (once().status, log_rows(log)) == (0, [])
+    with running("watch", folder, "-o", log, "--settle", 0.05, "--patience", 0, "--no-fit"):
+        save(folder / "first.npz")
+        wait_until(lambda: log_rows(log))
+        save_recording(folder / "scan.fil", spectra((1.0, 300, 30), (3.0, 300, 30)))
+        wait_until(lambda: len(log_rows(log)) >= 3)
+    assert [row["time_s"] for row in log_rows(log)[1:]] == pytest.approx([1, 3], abs=0.003)
 
 
-def test_a_hanging_webhook_holds_nothing_up_and_a_kill_loses_no_alert(folder, log, once, server):
-    files = fill(folder, 5)
-    server.willing.clear()
-    with running("watch", folder, "-o", log, "--settle", 0, "--no-fit", "--webhook", server.url, "--min-priority", 0):
-        wait_until(lambda: len(log_rows(log)) == 5 and server.received)
-        assert len(server.received) == 1
-    server.received.clear()
-    server.willing.set()
-    once("--webhook", server.url)
-    assert sorted(names(server.received)) == [file.stem for file in files]
+def test_every_burst_of_an_observation_is_logged_once_as_its_files_come(folder, log, once):
+    samples = spectra((1.0, 300, 30), (2.0, 300, 30), (3.99, 300, 40), (6.0, 300, 30), seconds=8)
+    for number, start in enumerate((0, 4000)):
+        save_recording(folder / f"scan_{number}.fil", samples[start : start + 4000], start_s=start / 1000)
+        assert once("--dm", 300).status == 0
+    replaced = {row["replaces"] for row in log_rows(log)}
+    final = [row for row in log_rows(log) if row["id"] not in replaced]
+    assert [row["time_s"] for row in final] == pytest.approx([1, 2, 3.99, 6], abs=0.003)
+    assert len({row["group"] for row in final}) == 1
 
 
-@pytest.mark.parametrize(
-    ("statuses", "tries", "gives_up"),
-    [([503, 429], 3, False), ([500] * 9, 5, True), ([404], 1, True), ([302], 1, True)],
-)
-def test_retries_are_bounded(folder, once, server, monkeypatch, statuses, tries, gives_up):
-    monkeypatch.setattr(webhook, "PAUSES_S", (0, 0, 0, 0))
+def test_duplicates_in_a_list_keep_their_lines_also_across_a_restart(folder, log, once):
+    save_recording(folder / "scan.fil", spectra((1.0, 300, 30)))
+    (folder / "scan.cand").write_text(heimdall((1.001, 296, 22), (1.0, 300, 30)))
+    once()
+    (folder / "scan.cand").write_text(heimdall((1.001, 296, 22), (1.0, 300, 30), (0.999, 303, 24)))
+    once()
+    best, *others = log_rows(log)
+    assert best["priority"] > 0.3
+    assert [(row["duplicate_of"], row["priority"]) for row in others] == [(best["id"], 0)] * 2
+
+
+def test_a_rerun_with_an_added_option_mends_failures_and_repeats_no_burst(folder, log, once):
     save(folder / "burst.npz")
-    server.statuses += statuses
-    run = once("--webhook", server.url, "--min-priority", 0)
-    assert (run.status, len(server.received), "gave up" in run.err) == (0, tries, gives_up)
-    assert "secret" not in run.err
+    save_recording(folder / "scan.fil", spectra((1.0, 300, 30)))
+    for options in ([], ["--dm", 300], ["--dm", 300, "--sefd", 30]):
+        once(*options)
+    assert [(row["name"], row["status"]) for row in log_rows(log)] == [
+        ("burst", "ok"),
+        ("scan", "error"),
+        ("scan", "ok"),
+    ]
 
 
-def test_a_dead_webhook_is_given_up(folder, log, once, closed_port, monkeypatch):
-    monkeypatch.setattr(webhook, "PAUSES_S", (0,))
-    save(folder / "burst.npz")
-    assert "gave up posting 'burst'" in once("--webhook", f"http://127.0.0.1:{closed_port}", "--min-priority", 0).err
-    assert names(log_rows(log)) == ["burst"]
+def test_a_log_of_the_first_release_is_carried_on(folder, log, once):
+    released = Path(__file__).parents[1] / "released" / "watch"
+    shutil.copyfile(released / "burst.npz", folder / "burst.npz")
+    shutil.copyfile(released / "log.jsonl", log)
+    save(folder / "new.npz")
+    assert once().status == 0
+    assert log.read_bytes().startswith((released / "log.jsonl").read_bytes())
+    assert names(log_rows(log)) == ["burst", "new"]
 
 
 def test_wrong_calls_are_refused(cli, folder, log):

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 import pytest
 from burst_files import fill, log_rows, running, wait_until
 
-from frbtriage.batch.run import classify_sources
+from frbtriage.batch.settings import Settings
+from frbtriage.batch.tasks import Task, run_tasks
+from frbtriage.core.options import Options
 from frbtriage.inputs import Source
 from frbtriage.pipeline import Pipeline
 from frbtriage.plumbing.errors import UsageError
@@ -17,21 +19,25 @@ from frbtriage.plumbing.parallel import ordered_map
 def test_workers_give_the_same_rows_and_a_file_that_kills_one_is_an_error_row(tmp_path, monkeypatch):
     @dataclass(frozen=True)
     class Deadly(Source):
-        def read(self):
+        def open(self):
             os._exit(1)
 
     monkeypatch.chdir(tmp_path)
     sources = [Source(path.relative_to(tmp_path)) for path in fill(tmp_path, 6)]
-    pipeline = Pipeline.load(fit=False)
-    expected = [outcome.row for outcome in classify_sources(sources, pipeline, jobs=1)]
+
+    def rows_with(jobs):
+        settings = Settings(Pipeline.load(fit=False), Options(), jobs=jobs)
+        return [outcome.row for (outcome,) in run_tasks(list(map(Task, sources)), settings)]
+
+    expected = rows_with(1)
     sources[4] = Deadly(sources[4].path)
-    rows = [outcome.row for outcome in classify_sources(sources, pipeline, jobs=2)]
+    rows = rows_with(2)
     assert rows[:4] + rows[5:] == expected[:4] + expected[5:]
     assert (rows[4]["name"], rows[4]["status"]) == ("b004", "error")
     assert "died" in rows[4]["message"]
 
 
-def test_a_dask_cluster_gives_the_local_rows_although_a_worker_is_killed(cli, tmp_path):
+def test_a_dask_cluster_gives_the_local_rows_although_a_worker_is_killed(cli, tmp_path, monkeypatch):
     distributed = pytest.importorskip("distributed")
     fill(tmp_path / "in", 70)
     output, contact = tmp_path / "out.json", tmp_path / "scheduler.json"
@@ -59,6 +65,11 @@ def test_a_dask_cluster_gives_the_local_rows_although_a_worker_is_killed(cli, tm
         assert list(ordered_map(lambda _: os.getpid(), [0], scheduler=address)) == [workers[1].pid]
         with pytest.raises(ZeroDivisionError):
             list(ordered_map(lambda number: 1 / number, [1, 0], scheduler=address))
+
+        # Then none is.
+        monkeypatch.setattr("frbtriage.plumbing.cluster.NO_WORKER_S", 0.5)
+        with pytest.raises(ConnectionError, match="no worker for"):
+            list(ordered_map(os._exit, [1], scheduler=address))
 
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path)

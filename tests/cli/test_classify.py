@@ -68,12 +68,12 @@ def test_every_kind_of_bad_file_is_a_row_that_names_the_cause(cli, tmp_path):
 def test_a_bad_table_is_named_once_with_its_line(cli, tmp_path):
     (tmp_path / "list.csv").write_text("file,dm\na.fil,x\n")
     run = cli("classify", tmp_path / "list.csv")
-    assert csv_rows(run.out)[0]["message"].startswith("line 2: dm is 'x'")
+    assert csv_rows(run.out)[0]["message"].startswith(f"{tmp_path / 'list.csv'}, line 2: dm is 'x'")
     assert run.err.count("list.csv") == 1
 
 
 def test_an_unexpected_exception_is_one_error_row(cli, tmp_path, monkeypatch):
-    def prepare(waterfall, real=pipeline.prepare):
+    def prepare(waterfall, real=pipeline.prepare, **options):
         return [][0] if waterfall.name == "b001" else real(waterfall)
 
     monkeypatch.setattr(pipeline, "prepare", prepare)
@@ -90,7 +90,7 @@ def test_names_stay_text_in_a_spreadsheet(cli, tmp_path):
 def test_a_folder_may_hold_its_own_outputs(cli, tmp_path):
     fill(tmp_path, 2)
     assert cli("watch", tmp_path, "-o", tmp_path / "log.jsonl", "--once", "--settle", 0).status == 0
-    for name in ("out.json", "out.tsv", "out.jsonl", "out.txt", "out.csv", "out.csv"):
+    for name in ("out.json", "out.tsv", "out.jsonl", "out.ecsv", "out.csv", "out.csv"):
         assert cli("classify", tmp_path, "-o", tmp_path / name, "--report", tmp_path / "report.html").status == 0
     assert [row["name"] for row in csv_rows((tmp_path / "out.csv").read_text())] == ["b000", "b001"]
 
@@ -103,8 +103,8 @@ def test_a_table_among_the_inputs_is_not_overwritten(cli, tmp_path):
 
 
 def test_no_input_is_overwritten(cli, tmp_path):
-    burst, table = save(tmp_path / "in" / "burst.dat"), tmp_path / "in" / "candidates.csv"
-    table.write_text("file,dm,time\nburst.dat,0,0.05\n")
+    burst, table = save(tmp_path / "in" / "burst.fits"), tmp_path / "in" / "candidates.csv"
+    table.write_text("file,dm,time\nburst.fits,0,0.05\n")
     before = burst.read_bytes(), table.read_bytes()
     for given, option, target in [
         (burst, "-o", burst),
@@ -114,7 +114,7 @@ def test_no_input_is_overwritten(cli, tmp_path):
         (table, "-o", burst),
     ]:
         run = cli("classify", given, option, target)
-        assert (run.status, "also an input" in run.err) == (2, True)
+        assert (run.status, "also an input" in run.err) == (2, True), run.err
     assert (burst.read_bytes(), table.read_bytes()) == before
 
 
@@ -123,7 +123,7 @@ def test_no_input_is_overwritten(cli, tmp_path):
     [
         (["-o", "out.xlsx"], "written as .csv"),
         (["-o", "."], "is a folder"),
-        (["-o", "same", "--report", "same"], "both name"),
+        (["-o", "same.csv", "--report", "same.csv"], "both name"),
         (["--types", "I,IX"], "expected a type"),
         (["--weights", "absent.toml"], "absent.toml"),
         (["--model", "absent"], "not a model folder"),
@@ -157,7 +157,7 @@ def test_a_killed_run_leaves_no_output_and_resumes(cli, tmp_path):
 
 @pytest.mark.parametrize(("options", "resumed"), [([], True), (["--no-resume"], False), (["--types", "I,II"], False)])
 def test_only_the_same_call_is_resumed(cli, tmp_path, monkeypatch, options, resumed):
-    def prepare(waterfall, real=pipeline.prepare):
+    def prepare(waterfall, real=pipeline.prepare, **options):
         if waterfall.name == "b002":
             raise KeyboardInterrupt
         return real(waterfall)

@@ -3,6 +3,7 @@
 import os
 import stat
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +22,8 @@ class Arrival:
     stamp: Stamp
     seen: float
     due: float | None
+    is_raw: bool = False
+    awaits_data: bool = False  # a list, which is due again whenever another file has come
 
     @property
     def quiet_s(self) -> float:
@@ -49,8 +52,15 @@ class Arrivals:
         due = [one for one in pending if one.due is not None and one.due <= now]
         being_written = _open_for_writing() if due else set()
         ready = [one for one in due if os.path.realpath(one.path) not in being_written]
+        if ready:
+            ready += [one for one in self._files.values() if one.awaits_data and one.due is None]
         self.waiting = len(pending) > len(due) or bool(ready)
         return sorted(ready, key=lambda one: one.stamp[1])
+
+    def raw_beside(self, files: Iterable[Path]) -> list[Path]:
+        """The raw files that have been taken up so far, in the folders of `files`."""
+        folders = {file.parent for file in files}
+        return [path for path, one in self._files.items() if one.is_raw and path.parent in folders]
 
 
 def _open_for_writing() -> set[str]:

@@ -1,56 +1,127 @@
-"""Writing rows as a table, and knowing our own outputs again."""
+"""The rows of a run."""
 
-import re
-from collections.abc import Iterable
-from itertools import filterfalse
+import json
+import weakref
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import TYPE_CHECKING, overload
 
-from frbtriage.core.columns import COLUMNS, NESTED, columns
-from frbtriage.core.rows import Row
-from frbtriage.inputs import files_in
-from frbtriage.plumbing.tables import table_kind, write_table
+from frbtriage.batch.own_files import RESULTS
+from frbtriage.batch.settings import PathLike
+from frbtriage.core.columns import NESTED, UNITS, columns
+from frbtriage.core.rows import Outcome, Row, is_burst, make_row
+from frbtriage.inputs import Source
+from frbtriage.pipeline import Pipeline
+from frbtriage.plumbing.tables import write_table
+from frbtriage.result import Details, Result
+from frbtriage.review.report import write_report
 
-RESULTS = table_kind("a table of results", COLUMNS)
-REPORT_OPENING = '<!doctype html>\n<html lang="en" data-made-by="frbtriage">'
-_OPENINGS = re.compile(
-    "|".join(
-        (
-            "\ufeff?" + "[,\t;]".join(COLUMNS[:5]),
-            r'(\[\s*)?\{"file": .*, "name": .*, "status": ',
-            r'\{"format_version": \d+, "id": ',
-            re.escape(REPORT_OPENING),
-        )
-    )
-)
+if TYPE_CHECKING:
+    import pandas as pd
 
-
-def write_results(rows: Iterable[Row], output: Path | None, *, fit: bool) -> None:
-    """Write rows as they come. Only JSON has room for each component's values."""
-    if output is not None and output.suffix.lower() in (".json", ".jsonl"):
-        write_table(rows, output, columns=columns(fit=fit), kind=RESULTS)
-    else:
-        write_table(
-            map(_flat, rows), output, columns=[name for name in columns(fit=fit) if name not in NESTED], kind=RESULTS
-        )
+_IN_MEMORY_BYTES = 2**24
 
 
-def _flat(row: Row) -> Row:
+class Results(Sequence[Result]):
+    """What `classify_all` found: a sequence of `Result`, in the order of the inputs and then of time.
+
+    Only the rows are kept, on disk if they are many. A result's data are read again when it is drawn.
+
+    Attributes:
+        counts: How many rows are bursts, duplicates, `none` and failures.
+    """
+
+    def __init__(self, outcomes: Iterable[tuple[Source, Outcome]], pipeline: Pipeline) -> None:
+        self._pipeline, self._folder = pipeline, Path.cwd()
+        self._store = SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115 (it lives as long as this does)
+        weakref.finalize(self, self._store.close)
+        self._index: list[tuple[Source, int]] = []
+        self.counts: Counter[str] = Counter()
+        for source, outcome in outcomes:
+            self._index.append((source, self._store.tell()))
+            filled = {name: value for name, value in outcome.row.items() if value is not None}
+            self._store.write(json.dumps([filled, outcome.picture]).encode() + b"\n")
+            self.counts[_kind(outcome.row)] += 1
+
+    def __len__(self) -> int:
+        return len(self._index)
+
+    @overload
+    def __getitem__(self, place: int) -> Result: ...
+    @overload
+    def __getitem__(self, place: slice) -> "Results": ...
+    def __getitem__(self, place: int | slice) -> "Result | Results":
+        if isinstance(place, slice):
+            chosen = self._index[place]
+            return Results(((one.under(self._folder), self._outcome(at)) for one, at in chosen), self._pipeline)
+        source, offset = self._index[place]
+        row = self._outcome(offset).row
+        details = partial(_read_again, self._pipeline, source.under(self._folder), row)
+        return Result(row | {"flags": tuple(row["flags"].split())}, self._pipeline.fit, details)
+
+    def _outcome(self, offset: int) -> Outcome:
+        self._store.seek(offset)
+        filled, picture = json.loads(self._store.readline())
+        return Outcome(make_row(filled, fit=self._pipeline.fit), picture)
+
+    def outcomes(self) -> Iterator[Outcome]:
+        """Each row with its picture for the report."""
+        return (self._outcome(offset) for _, offset in self._index)
+
+    def rows(self) -> Iterator[Row]:
+        """Each row as a dict."""
+        return (outcome.row for outcome in self.outcomes())
+
+    def table(self) -> "pd.DataFrame":
+        """A DataFrame with a row for each result."""
+        import pandas as pd
+
+        return pd.DataFrame(self.rows(), columns=columns(fit=self._pipeline.fit))
+
+    def save(self, path: PathLike | None) -> None:
+        """Write the table in the format that the name's suffix asks for; None prints it as CSV."""
+        output, names = None if path is None else Path(path), columns(fit=self._pipeline.fit)
+        if output is not None and output.suffix.lower() in (".json", ".jsonl"):
+            write_table(self.rows(), output, columns=names, kind=RESULTS)
+        else:
+            flat = [name for name in names if name not in NESTED]
+            write_table(map(_flattened, self.rows()), output, columns=flat, kind=RESULTS, units=UNITS)
+
+    def report(self, path: PathLike, *, note: str = "") -> None:
+        """Write the report, one HTML file that needs no network. `note` stands beside its title."""
+        write_report(self.outcomes(), Path(path), note=note)
+
+    def summary(self) -> str:
+        """The counts, in words."""
+        words = ((self.counts[kind], kind) for kind in ("burst", "duplicate", "none", "failed"))
+        said = [f"{n} {kind}{'s' * (n != 1 and kind in ('burst', 'duplicate'))}" for n, kind in words if n]
+        return ", ".join(said) or "no rows"
+
+    def __repr__(self) -> str:
+        return f"<Results: {self.summary()}>"
+
+    def _repr_html_(self) -> str:
+        shown = ["name", "type", "snr", "dm_data", "time_s", "priority", "reason"]
+        best = self.table()[shown].sort_values("priority", ascending=False, kind="stable").head(10)
+        return f"<p>{self.summary()}. Highest in priority:</p>{best.to_html(na_rep='', float_format='{:.2f}'.format)}"
+
+
+def _kind(row: Row) -> str:
+    if row["status"] != "ok":
+        return "failed"
+    return "duplicate" if row.get("duplicate_of") else "burst" if is_burst(row) else "none"
+
+
+def _flattened(row: Row) -> Row:
     numbers = row["embedding"]
     return row | {"embedding": numbers and f"[{' '.join(f'{number:g}' for number in numbers)}]"}
 
 
-def input_files(paths: Iterable[Path]) -> list[Path]:
-    """The files named, and those in the folders named that we did not write ourselves."""
-    found = (filterfalse(is_own_output, files_in(path)) if path.is_dir() else [path] for path in paths)
-    return [file for files in found for file in files]
-
-
-def is_own_output(path: Path) -> bool:
-    """Whether the file is a table of results, a log or a report, which a folder of bursts may well hold too."""
-    try:
-        if not path.is_file():  # opening a pipe would wait for ever
-            return False
-        with path.open("rb") as file:
-            return bool(_OPENINGS.match(file.read(4096).decode(errors="replace")))
-    except OSError:
-        return False
+def _read_again(pipeline: Pipeline, source: Source, row: Row) -> Details:
+    if row["recording_s"] is not None and row["time_s"] is not None:  # one of several that a search found
+        source = replace(source, options=replace(source.options, time_s=max(row["time_s"], 0)))
+    return pipeline(source.read(), source.options).details

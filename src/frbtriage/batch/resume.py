@@ -1,64 +1,55 @@
-"""A batch whose rows go to disk as they come, so that it can carry on after an interruption."""
+"""Tasks whose rows go to disk as they come, so that a run can carry on after an interruption."""
 
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 from frbtriage import __version__
-from frbtriage.batch.run import classify_sources
+from frbtriage.batch.settings import Settings
+from frbtriage.batch.tasks import Task, run_tasks
 from frbtriage.core.rows import Outcome
-from frbtriage.inputs import Source
-from frbtriage.pipeline import Pipeline
 from frbtriage.plumbing.fingerprints import fingerprint, stamp
 from frbtriage.plumbing.journal import Journal, open_journal
+from frbtriage.plumbing.progress import track
 from frbtriage.plumbing.scratch import scratch_folder
-
-_log = logging.getLogger(__name__)
 
 _PARTIAL_SUFFIX = ".partial.jsonl"
 
+_log = logging.getLogger(__name__)
 
-@dataclass(frozen=True)
-class Batch:
-    """The bursts of one call. `run` classifies those that are not done; `outcomes` reads them all back."""
 
-    sources: Sequence[Source]
-    pipeline: Pipeline
-    pictures: bool
-    journal: Journal
-    keys: Sequence[str]
+class Progress:
+    """What is done, under keys that change with the task, its files and the settings."""
 
-    def run(self, *, jobs: int | None = None, scheduler: str | None = None) -> Iterator[Outcome]:
-        """Yield the outcome of every source, in order. A burst that failed before is tried again."""
-        done = [key in self.journal and self._stored(key).row["status"] == "ok" for key in self.keys]
-        if any(done):
-            _log.info(f"Resuming: {sum(done)} of {len(done)} bursts are done already")
-        left = [source for source, is_done in zip(self.sources, done, strict=True) if not is_done]
-        fresh = classify_sources(left, self.pipeline, pictures=self.pictures, jobs=jobs, scheduler=scheduler)
-        for key, is_done in zip(self.keys, done, strict=True):
-            outcome = self._stored(key) if is_done else next(fresh)
-            if not is_done:
-                self.journal.append(key, vars(outcome))
-            yield outcome
-        next(fresh, None)  # lets the workers finish in good order
+    def __init__(self, journal: Journal, settings: Settings, *, pictures: bool) -> None:
+        self._journal, self._settings, self._pictures = journal, settings, pictures
+        pipeline = settings.pipeline
+        self._salt = fingerprint((__version__, pipeline, pictures, [stamp(file) for file in pipeline.files()]))
 
-    def outcomes(self) -> Iterator[Outcome]:
-        return map(self._stored, self.keys)
+    def complete(self, tasks: Sequence[Task]) -> list[str]:
+        """Do the tasks that are not done, or that failed before, and return the key of each."""
+        keys = [fingerprint((self._salt, task, list(map(stamp, task.source.files)))) for task in tasks]
+        left = {
+            key: task for key, task in zip(keys, tasks, strict=True) if key not in self._journal or self.failed(key)
+        }
+        if done := sum(key not in left for key in keys):
+            _log.info(f"Resuming: {done} of {len(keys)} bursts or stretches of data are done already")
+        fresh = run_tasks(list(left.values()), self._settings, pictures=self._pictures)
+        for outcomes, key in zip(track(fresh, "Classifying", len(left)), left, strict=True):
+            self._journal.append(key, {"outcomes": [(one.row, one.picture) for one in outcomes]})
+        return keys
 
-    def _stored(self, key: str) -> Outcome:
-        row = self.journal[key]
-        return Outcome(row["row"], row["picture"])
+    def outcomes(self, key: str) -> list[Outcome]:
+        return [Outcome(*one) for one in self._journal[key]["outcomes"]]
+
+    def failed(self, key: str) -> bool:
+        return any(one.row["status"] != "ok" for one in self.outcomes(key))
 
 
 @contextmanager
-def open_batch(
-    sources: Sequence[Source], pipeline: Pipeline, *, pictures: bool, beside: Path | None, resume: bool = True
-) -> Iterator[Batch]:
+def open_progress(settings: Settings, *, pictures: bool, beside: Path | None, resume: bool) -> Iterator[Progress]:
     """Keep the rows beside the output `beside` until the block succeeds. With no such file, nothing is resumed."""
-    settings = repr((__version__, pipeline, pictures, [stamp(file) for file in pipeline.files()]))
-    keys = [fingerprint((settings, one, stamp(one.path))) for one in sources]
     with ExitStack() as stack:
         # Nothing belongs beside a pipe, a device or a link to one, such as /dev/stdout.
         resumable = beside is not None and not beside.is_symlink() and (beside.is_file() or not beside.exists())
@@ -68,11 +59,11 @@ def open_batch(
                 path.unlink()
         with open_journal(path) as journal:
             try:
-                yield Batch(sources, pipeline, pictures, journal, keys)
+                yield Progress(journal, settings, pictures=pictures)
             except BaseException:
                 if not journal:
                     path.unlink()
                 elif resumable:
-                    _log.info(f"Stopped with {len(journal)} rows in {path}; the same command resumes")
+                    _log.info(f"Stopped with the rows so far in {path}; the same command resumes")
                 raise
         path.unlink()

@@ -64,6 +64,7 @@ MEASURING = _group(
 ONE_BURST = (READING, PLACE, MEASURING)
 EVERY_BURST = (READING, SEARCHING, PLACE, MEASURING)
 FLAGS = {option.name: option.flag for group in EVERY_BURST for option in group.options}
+FLAGS |= {name: f"--{name.replace('_', '-')}" for name in ("output", "report", "known", "voevent", "voevent_stream")}
 
 Command = Callable[..., None]
 

@@ -44,7 +44,6 @@ class Flag(StrEnum):
     OTHER_PULSE = "other_pulse", "Another pulse lies too far off to be a component, and is left out; `--time` picks it"
     # Measuring
     FIT_FAILED = "fit_failed", "There are no measurements; the type stands"
-    OVERRULED_NONE = "overruled_none", "The network said `none`, but the pulse is bright and the fit vouches for it"
     POOR_FIT = "poor_fit", "The model leaves much of the burst unexplained"
     SATURATED = "saturated", "The top of the burst is cut off"
     ZERO_DM = "zero_dm", "The fitted DM is near or below zero: the pulse was never dispersed"

@@ -1,7 +1,10 @@
 """A result as a plain dict of its columns."""
 
 import math
+import os
+from collections.abc import Container
 from dataclasses import dataclass
+from itertools import chain, count
 from typing import Any
 
 from frbtriage.core.columns import NESTED, columns
@@ -16,9 +19,16 @@ def make_row(values: Row, *, fit: bool) -> Row:
 
 
 def detection_id(row: Row) -> str:
-    """A name that depends on the file as it was given, the burst's name, and its time to a millisecond."""
-    time_s = row.get("time_s")
-    return fingerprint((row["file"], row["name"], time_s and round(time_s, 3), row.get("dm_data")))[:12]
+    """A name that depends on the file's and the burst's, the time and the DM, but not on the folder."""
+    time_s, mjd = row.get("time_s"), row.get("mjd")
+    when = (time_s and round(time_s, 3), mjd and round(mjd, 5))
+    return fingerprint((os.path.basename(row["file"]), row["name"], when, row.get("dm_data")))[:12]  # noqa: PTH119
+
+
+def unused_id(wanted: str, *taken: Container[str]) -> str:
+    """Equal lines of a list, and copies of a file, still need names of their own."""
+    names = chain([wanted], (f"{wanted}-{number}" for number in count(2)))
+    return next(name for name in names if not any(name in some for some in taken))
 
 
 def failed_row(file: str, name: str, message: str, *, time_s: float | None, fit: bool) -> Row:

@@ -1,6 +1,7 @@
 """A dedispersed dynamic spectrum with its axes."""
 
 from dataclasses import KW_ONLY, dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from frbtriage.core.mask import Mask
 from frbtriage.core.observation import UNKNOWN, Observation
 from frbtriage.core.units import in_unit
 from frbtriage.plumbing.errors import InputError
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 MIN_CHANNELS = 4
 MIN_SAMPLES = 12
@@ -31,7 +35,7 @@ def check_shape(n_channels: int, n_samples: int) -> None:
         )
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Waterfall:
     """A dedispersed dynamic spectrum.
 
@@ -110,6 +114,25 @@ class Waterfall:
         object.__setattr__(self, "data", data)
         object.__setattr__(self, "freq_mhz", freq)
         object.__setattr__(self, "dt_s", float(self.dt_s))
+
+    def __repr__(self) -> str:
+        (low_mhz, high_mhz), (n_channels, n_samples) = self.band_mhz, self.data.shape
+        facts = [f"{n_channels} channels from {low_mhz:.5g} to {high_mhz:.5g} MHz"]
+        facts += [f"{n_samples} samples of {1e3 * self.dt_s:.4g} ms"]
+        facts += [f"DM {self.dm:g}"] if self.dm is not None else []
+        facts += ["Stokes IQUV"] if self.stokes is not None else []
+        return f"<Waterfall {self.name + ': ' if self.name else ''}{', '.join([*facts, *self.flags])}>"
+
+    def plot(self) -> "Figure":
+        """Draw the data with their profile and spectrum."""
+        from frbtriage.review.figure import waterfall_figure
+
+        return waterfall_figure(self)
+
+    def _repr_png_(self) -> bytes:
+        from frbtriage.plumbing.output import as_png
+
+        return as_png(self.plot())
 
     def flagged(self, *flags: Flag) -> "Waterfall":
         """The same, with these flags too."""

@@ -19,7 +19,7 @@ class Journal:
     """Records under unique keys. Each line is one object, which starts with `format_version` and `id`."""
 
     def __init__(self, file: BinaryIO, path: Path) -> None:
-        self._file, self._path = file, path
+        self._file, self.path = file, path
         self._offsets: dict[str, int] = {}
         self._end = 0
         file.seek(0)
@@ -39,8 +39,8 @@ class Journal:
             record = json.loads(line)
             version, key = record["format_version"], str(record.get("id"))
         except (ValueError, KeyError, TypeError, RecursionError) as error:
-            raise UsageError(f"{self._path}, line {number} is damaged; delete that line and run again") from error
-        check_version(self._path, version, FORMAT_VERSION)
+            raise UsageError(f"{self.path}, line {number} is damaged; delete that line and run again") from error
+        check_version(self.path, version, FORMAT_VERSION)
         return key
 
     def __contains__(self, key: str) -> bool:
@@ -55,6 +55,9 @@ class Journal:
     def __getitem__(self, key: str) -> dict[str, Any]:
         self._file.seek(self._offsets[key])
         return json.loads(self._file.readline())
+
+    def get(self, key: str) -> dict[str, Any] | None:
+        return self[key] if key in self._offsets else None
 
     def append(self, key: str, values: dict[str, Any], *, sync: bool = False) -> dict[str, Any]:
         """Write one line and return its record. With `sync` it is on the disk, and outlives a power cut."""
@@ -79,3 +82,13 @@ def open_journal(path: Path) -> Iterator[Journal]:
         if held is False:
             raise UsageError(f"another frbtriage is writing {path}; stop it, or choose another name")
         yield Journal(file, path)
+
+
+@contextmanager
+def open_companion(log: Journal, suffix: str) -> Iterator[Journal]:
+    """A hidden journal of notes beside `log`, which starts afresh when the log does."""
+    path = log.path.with_name(f".{log.path.name}.{suffix}")
+    if not log:
+        path.unlink(missing_ok=True)
+    with open_journal(path) as notes:
+        yield notes

@@ -1,5 +1,6 @@
 """The one rule for outputs: each appears whole or not at all, and replaces only an earlier output of its own kind."""
 
+import io
 import os
 import stat
 from collections.abc import Callable, Iterable, Iterator
@@ -91,6 +92,12 @@ def save_figure(figure: "Figure", path: Path, *, dpi: float = 110) -> None:
     suffix = path.suffix.lower()
     with whole_file(path, FIGURE) as scratch:
         figure.savefig(scratch, format=suffix[1:], dpi=dpi, **_FIGURE_FORMATS[suffix])
+
+
+def as_png(figure: "Figure") -> bytes:
+    """A figure as a notebook shows it."""
+    figure.savefig(picture := io.BytesIO(), format="png", dpi=100)
+    return picture.getvalue()
 
 
 def as_text(cell: str) -> str:

@@ -34,7 +34,7 @@ def reference(
     options: "Options",
 ) -> None:
     """Rebuild the ordinary bursts against which anomaly is scored. Use the folder with classify --model."""
-    from frbtriage.batch.results import input_files
+    from frbtriage.batch.own_files import is_own_output
     from frbtriage.inputs import Source, sources
     from frbtriage.training.reference import write_reference
 
@@ -42,7 +42,7 @@ def reference(
     if paths:
         if count is not None:
             raise UsageError("--count is for simulations; leave it out when giving your own bursts")
-        bursts = sources(input_files(paths), options)
+        bursts = sources(paths, options, skip=is_own_output)
     used, failures = write_reference(output, bursts, model=model, seed=seed, jobs=jobs, scheduler=scheduler)
     for message in failures:
         print(f"frbtriage: {message}", file=sys.stderr)

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from frbtriage.cli import triage
 from frbtriage.cli.options import Jobs, Model
-from frbtriage.cli.reading import EVERY_BURST, with_options
+from frbtriage.cli.reading import EVERY_BURST, in_option_names, with_options
 from frbtriage.cli.recipes import parse_types
-from frbtriage.cli.triage import AmongTypes, Fit, WeightsFile
 from frbtriage.plumbing.errors import UsageError
 
 if TYPE_CHECKING:
@@ -23,9 +23,14 @@ def watch(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder that a pipeline drops files into.")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT.jsonl", help="The log to append to.")],
     webhook: Annotated[
-        str | None, typer.Option(metavar="URL", envvar="FRBTRIAGE_WEBHOOK", help="Post urgent bursts here, as JSON.")
+        str | None,
+        typer.Option(
+            metavar="URL", envvar="FRBTRIAGE_WEBHOOK", help="Post alerts here, as JSON.", rich_help_panel=triage.ALERTS
+        ),
     ] = None,
-    min_priority: Annotated[float, typer.Option(min=0, max=1, help="Post bursts above this priority.")] = 0.3,
+    voevent: triage.VOEventFolder = None,
+    voevent_stream: triage.VOEventStream = None,
+    min_priority: triage.MinPriority = 0.3,
     settle: Annotated[
         float, typer.Option(min=0, metavar="SECONDS", help="Read a file once it has lain unchanged this long.")
     ] = 2.0,
@@ -33,24 +38,24 @@ def watch(
         float, typer.Option(min=0, metavar="SECONDS", help="For this long, take an unreadable file for half-written.")
     ] = 20.0,
     once: Annotated[bool, typer.Option("--once", help="Handle what is there now, then stop.")] = False,
+    known: triage.KnownTables = None,
     model: Model = None,
-    fit: Fit = True,
-    types: AmongTypes = None,
-    weights: WeightsFile = None,
+    fit: triage.Fit = True,
+    types: triage.AmongTypes = None,
+    weights: triage.WeightsFile = None,
     jobs: Jobs = None,
     *,
     options: "Options",
 ) -> None:
     """Classify files as they arrive in a folder, and append one JSON line for each burst."""
-    from frbtriage.alerts.webhook import check_address, open_poster
+    from frbtriage.alerts.outbox import open_outbox
+    from frbtriage.alerts.webhook import check_address
+    from frbtriage.batch.log import Log
+    from frbtriage.batch.settings import Settings
     from frbtriage.batch.watch import Watch
     from frbtriage.cli.ranking import summary
-    from frbtriage.inputs import Source, sources
     from frbtriage.pipeline import Pipeline
-    from frbtriage.plumbing.journal import open_journal
-
-    def expand(*files: Path) -> list[Source]:
-        return sources(files, options)
+    from frbtriage.plumbing.journal import open_companion, open_journal
 
     if not folder.is_dir():
         raise UsageError(f"{folder} is not a folder")
@@ -58,23 +63,36 @@ def watch(
         raise UsageError(f"{output}: the log has one JSON object a line; give it a name that ends in .jsonl")
     if webhook:
         check_address(webhook)
-    pipeline = Pipeline.load(model, fit=fit, types=parse_types(types), weights=weights)
-    settings = Watch(folder, pipeline, expand, settle, patience, min_priority if webhook else None, jobs)
+    settings = Settings.load(
+        Pipeline.load(model, fit=fit, types=parse_types(types), weights=weights),
+        options,
+        known=known,
+        voevent=voevent,
+        voevent_stream=voevent_stream,
+        min_priority=min_priority,
+        jobs=jobs,
+        reword=in_option_names,
+    )
 
-    failed = False
+    failed, outbox = False, None
     with ExitStack() as stack, suppress(KeyboardInterrupt):
         stack.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler))
-        log = stack.enter_context(open_journal(output))
-        poster = stack.enter_context(open_poster(webhook, log, output)) if webhook else None
-        print(f"Watching {folder}; {output} holds {len(log)} bursts", file=sys.stderr)
-        for record in settings.run(log, once=once):
-            if poster:
-                poster.offer(record)
+        lines = stack.enter_context(open_journal(output))
+        log = Log(lines, stack.enter_context(open_companion(lines, "done")))
+        outbox = stack.enter_context(open_outbox(webhook, lines)) if webhook else None
+        watching = Watch(folder, settings, log, settle_s=settle, patience_s=patience, posting=bool(webhook))
+        print(f"Watching {folder}; {output} holds {len(lines)} lines", file=sys.stderr)
+        for record in watching.run(once=once):
+            if outbox:
+                outbox.offer(record)
             failed |= record["status"] != "ok"
-            print(summary(record), file=sys.stderr)
-        if poster:
-            poster.finish()
-    if once and failed:
+            if not record["duplicate_of"]:
+                print(summary(record), file=sys.stderr)
+        if outbox:
+            outbox.drain()
+    if outbox and outbox.n_waiting:
+        print(f"frbtriage: alerts still waiting for the webhook: {outbox.n_waiting}; run it again", file=sys.stderr)
+    if (once and failed) or (outbox and (outbox.n_waiting or outbox.n_refused)):
         raise typer.Exit(1)
 
 

@@ -1,0 +1,156 @@
+"""Every burst in many files, ranked against the others."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from frbtriage.batch.own_files import RESULTS, is_own_output
+from frbtriage.batch.results import Results
+from frbtriage.batch.resume import Progress, open_progress
+from frbtriage.batch.settings import PathLike, Settings, listed
+from frbtriage.batch.sifting import Events, duplicate_row, find_events
+from frbtriage.batch.tasks import named_by_time, tasks_of, without_needless_none
+from frbtriage.core.columns import NESTED
+from frbtriage.core.options import Options
+from frbtriage.core.rows import Outcome, Row, is_burst, rounded, unused_id
+from frbtriage.inputs import Source, files_in, sources
+from frbtriage.pipeline import Pipeline
+from frbtriage.plumbing.errors import UsageError
+from frbtriage.plumbing.output import check_output, refuse_overwrite
+from frbtriage.plumbing.tables import check_table_name
+from frbtriage.review.report import REPORT, write_report
+from frbtriage.triage.priority import ALERT_ABOVE, Weights
+
+_BULKY = frozenset({*NESTED, "embedding"})
+
+
+def classify_all(
+    paths: PathLike | Iterable[PathLike],
+    *,
+    output: PathLike | None = None,
+    report: PathLike | None = None,
+    model: PathLike | None = None,
+    fit: bool = True,
+    types: Iterable[str] = (),
+    weights: Weights | PathLike | None = None,
+    known: PathLike | Iterable[PathLike] = (),
+    voevent: PathLike | None = None,
+    voevent_stream: str | None = None,
+    min_priority: float = ALERT_ABOVE,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    resume: bool = True,
+    **options: Any,
+) -> Results:
+    """Do what `frbtriage classify` does. A file that cannot be used gives a row with the status `error`.
+
+    Args:
+        paths: Recordings, cut-outs, lists of candidates, or folders of them.
+        output: Also write the table here. An interrupted call with the same `output` resumes.
+        report: Also write the report here.
+        model: A model folder, in place of the shipped one.
+        fit: False leaves out the fit and all that needs it.
+        types: Choose among these types only.
+        weights: The weights of the priority, or a TOML file of them.
+        known: Tables of known sources, besides those that `frbtriage fetch sources` has cached.
+        voevent: A folder for one VOEvent file for each burst above `min_priority`.
+        voevent_stream: Your own stream, such as ivo://your.observatory/frb. Without it the events' role is `test`.
+        min_priority: The priority above which a burst gets an alert.
+        jobs: The number of processes; by default all cores, once that pays.
+        scheduler: The address of a Dask scheduler to run on.
+        resume: False starts afresh.
+        **options: Those of `Options`, such as `dm`, `mask` or `sefd_jy`.
+    """
+    settings = Settings.load(
+        Pipeline.load(model, fit=fit, types=types, weights=weights),
+        Options.of(**options),
+        known=known,
+        voevent=voevent,
+        voevent_stream=voevent_stream,
+        min_priority=min_priority,
+        jobs=jobs,
+        scheduler=scheduler,
+    )
+    table, page = (None if path is None else Path(path) for path in (output, report))
+    return run_batch(listed(paths), settings, output=table, report=page, resume=resume, pictures=True)
+
+
+def run_batch(
+    paths: Sequence[Path], settings: Settings, *, output: Path | None, report: Path | None, resume: bool, pictures: bool
+) -> Results:
+    """Classify, rank and write. The outputs are begun only when every row is there."""
+    _check_names(output, report)
+    found = sources(paths, settings.options, skip=is_own_output)
+    if not found and all(path.is_dir() and all(map(is_own_output, files_in(path))) for path in paths):
+        raise UsageError(
+            f"found no files of bursts in {', '.join(map(str, paths))}; a table of candidates must be named itself"
+        )
+    inputs = {*paths, *(file for one in found for file in one.files), *settings.pipeline.files()}
+    for target, kind in ((output, RESULTS), (report, REPORT)):
+        if target is not None:
+            refuse_overwrite(target, inputs - {path for path in paths if path.is_dir()})
+            check_output(target, kind)
+
+    with open_progress(settings, pictures=pictures, beside=output or report, resume=resume) as progress:
+        keys, events = _classify_the_best(found, progress)
+        results = Results(_ranked(found, keys, events, progress, settings), settings.pipeline)
+        if output:
+            results.save(output)
+        if report:
+            write_report(results.outcomes(), report)
+        if settings.voevents:
+            settings.voevents.replace_all(filter(settings.is_alert, results.rows()))
+    return results
+
+
+def _check_names(output: Path | None, report: Path | None) -> None:
+    if output and report and os.path.realpath(output) == os.path.realpath(report):
+        raise UsageError(f"`output` and `report` both name {output}; give them different names")
+    if output and not output.is_dir():
+        check_table_name(output)
+
+
+def _classify_the_best(found: Sequence[Source], progress: Progress) -> tuple[dict[int, list[str]], Events]:
+    """Read each event's best line, and its next best if that fails. The keys of the tasks are by source."""
+    keys: dict[int, list[str]] = {}
+    failed: set[int] = set()
+    while True:
+        events = find_events(found, failed)
+        wanted = (place for place in range(len(found)) if place not in events.better and place not in keys)
+        tasks = [(place, task) for place in wanted for task in tasks_of(found[place])]
+        for (place, _), key in zip(tasks, progress.complete([task for _, task in tasks]), strict=True):
+            keys.setdefault(place, []).append(key)
+        if not (newly := {best for best in set(events.better.values()) if progress.failed(keys[best][0])}):
+            return keys, events
+        failed |= newly
+
+
+def _ranked(
+    found: Sequence[Source], keys: dict[int, list[str]], events: Events, progress: Progress, settings: Settings
+) -> Iterator[tuple[Source, Outcome]]:
+    """Every row in the order of the inputs, once the night has been seen whole. Pictures stay on disk meanwhile."""
+
+    def classified(place: int) -> list[Outcome]:
+        outcomes = without_needless_none([one for key in keys[place] for one in progress.outcomes(key)])
+        return list(map(named_by_time, outcomes)) if sum(is_burst(one.row) for one in outcomes) > 1 else outcomes
+
+    taken: set[str] = set()
+
+    def slim(row: Row) -> Row:
+        taken.add(identity := unused_id(row["id"], taken))
+        return {name: value for name, value in row.items() if value is not None and name not in _BULKY} | {
+            "id": identity
+        }
+
+    read = {place: [slim(events.flagged(place, one.row)) for one in classified(place)] for place in sorted(keys)}
+    rows = (
+        row
+        for place, source in enumerate(found)
+        for row in (read[place] if place in read else [slim(duplicate_row(source, read[events.better[place]][0]))])
+    )
+    judged = iter(settings.night(ongoing=False).add(rows))
+    for place, source in enumerate(found):
+        for outcome in classified(place) if place in keys else [Outcome({})]:
+            yield source, replace(outcome, row=outcome.row | rounded(next(judged)))
