@@ -53,16 +53,19 @@ def sigproc_header(*, table_mhz=(), **keys):
     return b"".join([*parts, word("HEADER_END")])
 
 
-def filterbank(path, data, freq_mhz, dt_s, *, bits=32, signed=False, table=False, **keys):
+def filterbank(
+    path, data, freq_mhz, dt_s, *, bits=32, signed=False, table=False, high_bits_first=False, keys=(), **more
+):
+    """`keys` may hold `signed`, to make the header say something else than the samples are."""
     values, _ = digitised(data.reshape(-1, *data.shape[-2:]), bits, signed=signed)
     axis = {"table_mhz": freq_mhz} if table else {"fch1": float(freq_mhz[0]), "foff": float(freq_mhz[1] - freq_mhz[0])}
     shape = {"nchans": len(freq_mhz), "nifs": len(values), "nbits": bits, "signed": 1 if signed else None}
-    header = sigproc_header(**{"source_name": "test", "data_type": 1, "tsamp": dt_s} | axis | shape | keys)
-    path.write_bytes(header + _packed(values.transpose(2, 0, 1).ravel(), bits, False).tobytes())
+    header = sigproc_header(**{"source_name": "test", "data_type": 1, "tsamp": dt_s} | axis | shape | more | dict(keys))
+    path.write_bytes(header + _packed(values.transpose(2, 0, 1).ravel(), bits, high_bits_first).tobytes())
     return path
 
 
-def _psrfits(path, mode, cells, cards, *extensions):
+def _psrfits(path, mode, cells, cards, primary_cards, *extensions):
     from astropy.io import fits
 
     codes = {"uint8": "B", "int16": "I", "float32": "E", "float64": "D"}
@@ -70,14 +73,31 @@ def _psrfits(path, mode, cells, cards, *extensions):
         fits.Column(name, f"{cell.shape[1]}{codes[cell.dtype.name]}", array=cell) for name, cell in cells.items()
     ]
     primary, table = fits.PrimaryHDU(), fits.BinTableHDU.from_columns(columns, name="SUBINT")
-    primary.header.update(FITSTYPE="PSRFITS", OBS_MODE=mode)
+    primary.header.update(FITSTYPE="PSRFITS", OBS_MODE=mode, **dict(primary_cards))
     table.header.update(cards)
     fits.HDUList([primary, *extensions, table]).writeto(path, overwrite=True)
     return path
 
 
-def psrfits_search(path, data, freq_mhz, dt_s, *, bits=8, signed=False, per_row=256, weights=1.0, **cards):
-    """Each row, product and channel has its own scale and offset, which must be undone to recover `data`."""
+def psrfits_search(
+    path,
+    data,
+    freq_mhz,
+    dt_s,
+    *,
+    bits=8,
+    signed=False,
+    per_row=256,
+    weights=1.0,
+    drop=(),
+    first_row=0,
+    primary=(),
+    **cards,
+):
+    """Each row, product and channel has its own scale and offset, which must be undone to recover `data`.
+
+    The rows in `drop` are left out, and OFFS_SUB counts from `first_row`.
+    """
     data = data.reshape(-1, *data.shape[-2:])
     rows = data.transpose(2, 0, 1).reshape(-1, per_row, *data.shape[:2])
     n_rows, signed = len(rows), signed or bits == 16
@@ -89,6 +109,7 @@ def psrfits_search(path, data, freq_mhz, dt_s, *, bits=8, signed=False, per_row=
     stored = _packed(values, bits, True)
     cells = {
         "TSUBINT": np.full((n_rows, 1), per_row * dt_s),
+        "OFFS_SUB": (first_row + np.arange(n_rows)[:, None] + 0.5) * per_row * dt_s,
         "DAT_FREQ": np.tile(np.asarray(freq_mhz, float), (n_rows, 1)),
         "DAT_WTS": np.ones((n_rows, len(freq_mhz)), "f4") * np.float32(weights),
         "DAT_OFFS": (level - zero * gain * step).reshape(n_rows, -1).astype("f4"),
@@ -96,10 +117,11 @@ def psrfits_search(path, data, freq_mhz, dt_s, *, bits=8, signed=False, per_row=
         "DATA": np.ascontiguousarray(stored.view("u1") if bits == 8 else stored).reshape(n_rows, -1),
     }
     layout = {"NPOL": len(data), "NCHAN": len(freq_mhz), "NSBLK": per_row, "NBIN": 1, "NBITS": bits, "TBIN": dt_s}
-    return _psrfits(path, "SEARCH", cells, layout | {"POL_TYPE": "AA+BB", "SIGNINT": int(signed)} | cards)
+    cells = {name: np.delete(cell, list(drop), axis=0) for name, cell in cells.items()}
+    return _psrfits(path, "SEARCH", cells, layout | {"POL_TYPE": "AA+BB", "SIGNINT": int(signed)} | cards, primary)
 
 
-def psrfits_fold(path, data, freq_mhz, dt_s, *, turns=1, dedispersed=None, **cards):
+def psrfits_fold(path, data, freq_mhz, dt_s, *, turns=1, dedispersed=None, primary=(), **cards):
     """`dedispersed` is what the HISTORY table says; None leaves the table out."""
     from astropy.io import fits
 
@@ -117,7 +139,7 @@ def psrfits_fold(path, data, freq_mhz, dt_s, *, turns=1, dedispersed=None, **car
     layout = {"NPOL": len(data), "NCHAN": len(freq_mhz), "NBIN": rows.shape[3], "NBITS": 1, "TBIN": dt_s / 4, "DM": 0.0}
     step = fits.Column("DEDISP", "1I", array=[int(bool(dedispersed))])
     history = [] if dedispersed is None else [fits.BinTableHDU.from_columns([step], name="HISTORY")]
-    return _psrfits(path, "PSR", cells, layout | {"POL_TYPE": "AA+BB"} | cards, *history)
+    return _psrfits(path, "PSR", cells, layout | {"POL_TYPE": "AA+BB"} | cards, primary, *history)
 
 
 def _ascending(data, freq_mhz):
@@ -158,6 +180,30 @@ def candidate(path, data, freq_mhz, dt_s, *, dm=715.8, width=8, binned_channels=
     return path
 
 
+def blimpy(path, data, freq_mhz, dt_s, *, storage=(), **keys):
+    """`storage` holds h5py's keywords for compression."""
+    with h5py.File(path, "w") as file:
+        file.attrs.update(CLASS="FILTERBANK", VERSION="1.0")
+        cube = file.create_dataset("data", data=data.reshape(-1, *data.shape[-2:]).transpose(2, 0, 1), **dict(storage))
+        cube.attrs.update({"fch1": freq_mhz[0], "foff": freq_mhz[1] - freq_mhz[0], "tsamp": dt_s} | keys)
+    return path
+
+
+def baseband(path, data, freq_mhz, dt_s, *, dm=715.8, lags=0, unix_s=1.6e9):
+    """`data` are dedispersed at `dm`. Each channel's dump starts `lags` samples after the sweep reaches it."""
+    freq_mhz, lags = np.asarray(freq_mhz), np.broadcast_to(lags, len(data))
+    starts_s = dm / 2.41e-4 * (freq_mhz**-2.0 - freq_mhz.max() ** -2.0) + lags * dt_s
+    rows = np.array([np.roll(row, -lag) for row, lag in zip(data, lags, strict=True)])
+    with h5py.File(path, "w") as file:
+        file.attrs["delta_time"] = dt_s
+        file["tiedbeam_power"] = np.stack([np.full_like(rows, 10), rows + 10], axis=1).astype("f4")
+        file["tiedbeam_power"].attrs["DM_coherent"] = dm
+        file["index_map/freq"] = np.rec.fromarrays([freq_mhz, np.arange(len(data))], names="centre,id")
+        file["time0"] = np.rec.fromarrays([unix_s + starts_s // 1, starts_s % 1], names="ctime,ctime_offset")
+        file["tiedbeam_locations"] = np.rec.fromarrays([[29.5, 29.5], [65.7, 65.7]], names="ra,dec")
+    return path
+
+
 def _npz(path, **arrays):
     with path.open("wb") as file:
         np.savez_compressed(file, **arrays)
@@ -168,8 +214,13 @@ def chime_npz(path, data, freq_mhz, dt_s):
     return _npz(path, wfall=data, center_freq_mhz=freq_mhz, dt_s=dt_s)
 
 
-def frbgui(path, data, freq_mhz, dt_s, *, dm=715.8):
-    return _npz(path, wfall=_ascending(data, freq_mhz)[0], dfs=freq_mhz, duration=data.shape[1] * dt_s, DM=dm)
+def sgr_npz(path, data, freq_mhz, dt_s, *, dm=715.8):
+    return _npz(path, intensity=data, center_frequencies=freq_mhz, dt=dt_s, dm=dm)
+
+
+def frbgui(path, data, freq_mhz, dt_s, *, dm=715.8, **more):
+    arrays = {"wfall": _ascending(data, freq_mhz)[0], "dfs": freq_mhz, "duration": data.shape[1] * dt_s, "DM": dm}
+    return _npz(path, **arrays | more)
 
 
 def fitburst(path, data, freq_mhz, dt_s):
@@ -179,4 +230,9 @@ def fitburst(path, data, freq_mhz, dt_s):
 def npy(path, data, freq_mhz=None, dt_s=None):
     with path.open("wb") as file:
         np.save(file, data)
+    return path
+
+
+def text(path, data, freq_mhz=None, dt_s=None):
+    np.savetxt(path, data, fmt="%.5f")
     return path

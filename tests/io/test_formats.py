@@ -18,7 +18,18 @@ FREQ, DT, DM, TIME = np.linspace(1200, 1515, 64), 1e-3, 300.0, 0.4
 BAND = (1350, 1600)  # the upper half, so that a flipped axis shows
 RAW = writers.burst(FREQ, DT, 1024, time_s=TIME, dm=DM, band_mhz=BAND)
 ALIGNED = writers.burst(FREQ, DT, 256, time_s=0.1, band_mhz=BAND)
-DEDISPERSED = ["catalog1", "catalog2", "candidate", "chime_npz", "frbgui", "fitburst", "npy", "psrfits_fold"]
+DEDISPERSED = [
+    "catalog1",
+    "catalog2",
+    "candidate",
+    "chime_npz",
+    "frbgui",
+    "fitburst",
+    "npy",
+    "psrfits_fold",
+    "sgr_npz",
+    "text",
+]
 MIN_SNR = {1: 8, 2: 10, 4: 18, 8: 20, 16: 20, 32: 20}  # few bits saturate: one bit in one of two feeds allows 10
 orders = st.sampled_from([1, -1])
 depths = st.sampled_from([1, 2, 4, 8, 16, 32])

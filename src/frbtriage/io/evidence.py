@@ -30,9 +30,10 @@ def signs(samples: np.ndarray, bits: int) -> tuple[bool | None, bool]:
 
 
 def are_integers(samples: np.ndarray) -> bool:
-    """Whether 32-bit samples that were read as floats are integers, which as floats come out vanishingly small."""
+    """Whether 32-bit samples that were read as floats are integers, which come out vanishingly small or as odd NaNs."""
     patterns = samples.view(np.int32)
-    return bool(np.count_nonzero((patterns > 0) & (patterns < 2**23)) > 0.2 * np.count_nonzero(patterns))
+    is_odd = ((patterns > 0) & (patterns < 2**23)) | ((patterns < -1) & (patterns > -(2**22)))
+    return bool(np.count_nonzero(is_odd) > 0.2 * np.count_nonzero(patterns))
 
 
 def products(samples: np.ndarray) -> str | None:

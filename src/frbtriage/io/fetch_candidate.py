@@ -39,35 +39,37 @@ def read(file: h5py.File, options: Options) -> Waterfall:
     tsamp_s, width, dm = required(keys, "tsamp"), number(keys.get("width")), number(keys.get("dm"))
     low_mhz, high_mhz = sorted([fch1_mhz, fch1_mhz + foff_mhz * (n_channels - 1)])
     sweep_s = float(delay_s(dm or 0, low_mhz, high_mhz))
-    lead_s = sweep_s + (width or 1) * tsamp_s  # `your` reads so much on either side of the candidate
+    # `your` reads the sweep and a width on either side of the candidate, and more if that is too short for FETCH.
+    n_lead = sweep_s / tsamp_s + (width or 1)
+    n_read = max(2 * n_lead, _USUAL_LENGTH * max((width or 1) / 2, 1))
 
     pulse = _pulse(data)
-    factor, is_sure = _binning(data, width, 2 * lead_s / tsamp_s, pulse)
+    factor, is_sure = _binning(data, width, n_read, pulse)
     if not is_sure and options.dt_s and math.isclose(given := options.dt_s / tsamp_s, round(given), rel_tol=1e-3):
         factor, is_sure = round(given), True
     dt_s = tsamp_s * factor
 
-    start_s = 0.0
-    if (time_s := number(keys.get("tcand"))) is not None:
-        # `your` dedisperses to the first channel, even if that is the lowest.
-        late = sweep_s / dt_s if foff_mhz > 0 and "native_tsamp" in keys else 0
-        # It lengthens a stretch that is too short on both sides or, in some versions, only at the end.
-        places = [n_samples // 2 + late, *[lead_s / dt_s + late] * (2 * lead_s < (n_samples - 2) * dt_s)]
-        is_early = pulse is not None and abs(pulse.centre - places[-1]) < min(
-            abs(pulse.centre - places[0]), 2 + max(pulse.width, (width or 1) / factor)
-        )
-        start_s = time_s - places[-1 if is_early else 0] * dt_s
+    # It dedisperses to the first channel, even if that is the lowest.
+    place = n_samples // 2 + (sweep_s / dt_s if foff_mhz > 0 and "native_tsamp" in keys else 0)
+    # Some versions lengthen the stretch only at its end, which leaves the candidate off centre.
+    early = place - (n_read / 2 - n_lead) / factor
+    if pulse and abs(pulse.centre - early) < min(
+        abs(pulse.centre - place), 2 + max(pulse.width, (width or 1) / factor)
+    ):
+        place = early
 
+    time_s = number(keys.get("tcand"))
     position = observed.pointing(number(keys.get("ra_deg")), number(keys.get("dec_deg"))) if "ra_deg" in keys else None
     waterfall = Waterfall(
         data,
         freq_mhz,
         dt_s,
         dm=dm,
-        start_s=start_s,
+        start_s=0.0 if time_s is None else time_s - place * dt_s,
         expected_s=time_s,
-        observation=observed.from_sigproc(keys, position),
-    ).flagged(*[Flag.BARYCENTRIC] * observed.is_barycentric(keys))
+        observation=observed.from_sigproc(keys | {"tstart": None} if time_s is None else keys, position),
+        flags=(Flag.BARYCENTRIC,) * observed.is_barycentric(keys),
+    )
     return waterfall.smeared_in(foff_mhz) if is_sure else waterfall.flagged(Flag.DT_UNCERTAIN)
 
 
@@ -81,7 +83,6 @@ def _binning(data: np.ndarray, width: float | None, n_read: float, pulse: _Pulse
     finite = data[np.isfinite(data)].astype(float)
     if finite.size and abs(finite.std() - 1) < 1e-4 and abs(np.median(finite)) < 1e-4:  # as the script leaves them
         return factor, True
-    n_read = max(n_read, _USUAL_LENGTH * width // 2)
     never_averaged = data.dtype.kind == "f" and np.array_equal(finite, np.rint(finite))
     if never_averaged or abs(n_samples - n_read) < 2 + 1e-3 * n_read:
         return 1, True

@@ -48,6 +48,8 @@ def sigproc_pointing(header: Mapping[str, Any]) -> dict[str, Any]:
         whole, minutes = divmod(rest, 100)
         return math.copysign(whole + minutes / 60 + seconds / 3600, value) if max(minutes, seconds) <= 60 else None
 
+    if number(header.get("src_raj")) == number(header.get("src_dej")) == 112233.44:  # your's default
+        return {}
     hours = unpacked("src_raj")
     return pointing(None if hours is None else 15 * hours, unpacked("src_dej"))
 
@@ -55,8 +57,8 @@ def sigproc_pointing(header: Mapping[str, Any]) -> dict[str, Any]:
 def from_sigproc(header: Mapping[str, Any], position: dict[str, Any] | None = None) -> Observation:
     """From SIGPROC's keys, which candidate files and blimpy's HDF5 copy. `position` stands for its `src_raj`."""
     # your's writer calls every telescope the GBT. These values, which it also always writes, give it away.
-    keys = ("telescope_id", "machine_id", "data_type", "az_start", "za_start")
-    is_placeholder = [number(header.get(key)) for key in keys] == [6, 0, 0, -1, -1]
+    keys = ("telescope_id", "machine_id", "az_start", "za_start")
+    is_placeholder = [number(header.get(key)) for key in keys] == [6, 0, -1, -1]
     telescope = None if is_placeholder else observatory.with_sigproc_id(number(header.get("telescope_id")))
     return Observation(
         start_mjd=None if is_barycentric(header) else date(number(header.get("tstart"))),
