@@ -165,11 +165,11 @@ def test_fold_mode_takes_the_brightest_turn_and_centres_it(tmp_path):
 @pytest.mark.parametrize("kind", DEDISPERSED)
 def test_options_meant_for_other_files_do_no_harm(tmp_path, kind):
     path = getattr(writers, kind)(tmp_path / "a", ALIGNED, FREQ, DT)
-    axes = {"band_mhz": (1200, 1515), "dt_s": DT} if kind in ("npy", "fitburst") else {"band_mhz": (400, 800)}
+    axes = {"band_mhz": (1200, 1515), "dt_s": DT} if kind in ("npy", "fitburst", "text") else {"band_mhz": (400, 800)}
     waterfall = read(path, dm=700, time_s=50, **axes)
     np.testing.assert_allclose(waterfall.data, ALIGNED, atol=1e-3)
     assert ("dm_unused" in waterfall.flags) == (waterfall.dm == 715.8)
-    assert ("axes_unused" in waterfall.flags) == (kind not in ("npy", "fitburst"))
+    assert ("axes_unused" in waterfall.flags) == (kind not in ("npy", "fitburst", "text"))
 
 
 def test_a_dm_that_sharpens_the_burst_is_applied(tmp_path):

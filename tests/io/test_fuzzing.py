@@ -66,7 +66,7 @@ def test_damaged_bytes(tmp_path, write):
         content[rng.integers(min(len(sound), rng.choice([300, 10**6])), size=n_changes)] = rng.integers(
             256, size=n_changes
         )
-        if trial % 2:
+        if trial % 2 and digits.size:
             content[rng.choice(digits, n_changes)] = rng.choice(list(b"0123456789-E."), n_changes)
         (tmp_path / "a").write_bytes(content[: rng.integers(len(sound)) if trial % 5 == 0 else None].tobytes())
         assert_read_or_refused(tmp_path / "a")

@@ -116,6 +116,7 @@ TEXTS = {
     "pandas": lambda path: pd.DataFrame(MASKED).to_csv(path),
     "axes": lambda path: LABELLED.to_csv(path, sep="\t", index_label="MHz"),
     "axes without a corner": lambda path: LABELLED.to_csv(path, index_label=False),
+    "empty rows around labels": lambda path: path.write_text(f"{',' * 256}\n".join(["", LABELLED.to_csv(), ""])),
     "named columns": lambda path: pd.DataFrame(MASKED).add_prefix("t").to_csv(path, index=False),
     "decimal commas": lambda path: LABELLED.to_csv(path, sep=";", decimal=",", index=False, header=False),
 }
@@ -134,6 +135,7 @@ def test_text_as_people_save_it(tmp_path, write):
         "30 500 0.5 2 90 300 9 495 505 1 1 1 30 1\n" * 9,
         "file,dm,time\na.fil,300,1\n",
         "",
+        ",".join(["DM", *"abcdefghijklmnopqrs"]) + ("\n" + "1,7," * 9 + "2,3") * 9,
         ",".join("abcdefghijklmnopqrstuvwxyz"),
     ],
 )
@@ -171,3 +173,24 @@ def test_whether_a_candidate_was_binned(tmp_path, n_samples, sigma, finish, fact
     if flags:
         settled = io.open(path, Options(dt_s=2 * DT))
         assert (settled.dt_s, settled.flags) == (2 * DT, ())
+
+
+def test_empty_cells_at_the_edge_of_the_band_are_ambiguous(tmp_path):
+    pd.DataFrame(MASKED[5:]).to_csv(tmp_path / "a", index=False, header=False)
+    with pytest.raises(InputError, match="line 1 has only empty cells"):
+        io.open(tmp_path / "a", AXES)
+
+
+@pytest.mark.parametrize("chunks", [None, (5, 1, 37), (16, 2, 1)])
+def test_baseband_bins_skip_lost_packets_however_the_file_is_chunked(tmp_path, monkeypatch, chunks):
+    monkeypatch.setattr("frbtriage.io.chime_baseband._READ_VALUES", 500)
+    lags = np.arange(32) % 5 - 2
+    path = writers.baseband(tmp_path / "a", DATA[::-1], FREQ[::-1], DT, lags=lags)
+    with h5py.File(path, "r+") as file:
+        power, keys = file["tiedbeam_power"][()], dict(file["tiedbeam_power"].attrs)
+        power[2, 0, 100], power[2, :, 120:123], power[7, 0] = 0, np.nan, 0
+        del file["tiedbeam_power"]
+        file.create_dataset("tiedbeam_power", data=power, chunks=chunks).attrs.update(keys)
+    expected = 20 + DATA[::-1].reshape(32, 64, 4).mean(axis=2)
+    expected[2, 30], expected[7] = np.nan, expected[7] - 10
+    np.testing.assert_allclose(io.open(path, Options(dt_s=4 * DT)).data[::-1, 1:-1], expected[:, 1:-1], rtol=1e-5)

@@ -143,3 +143,4 @@ def test_pam_converts_a_timer_archive_as_our_refusal_advises(pam, shared_data, d
     recording = io.open(pam(shared_data / "telescopes/timer_format.ar", *["-D"] * dedispersed))
     assert (recording.fold.n_bins, recording.n_samples, recording.fold.is_dedispersed) == (256, 1024, dedispersed)
     assert recording.fold.dm == pytest.approx(19.4) and recording.observation.telescope == "Parkes"
+    assert recording.fold.starts_s == pytest.approx((0, 141.02, 277.18, 413.34), abs=0.01)

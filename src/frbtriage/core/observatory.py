@@ -57,7 +57,7 @@ def completed(observation: Observation, telescope: Observatory | None, freq_mhz:
     in_header = named(observation.telescope)
     if (telescope := telescope or in_header) is None:
         return observation
-    sites = [telescope.site_m, observation.site_m, in_header and in_header.site_m]
+    sites = [telescope.site_m, observation.site_m, in_header.site_m if in_header else None]
     if telescope == in_header:  # the header knows which antenna or station it was
         sites.insert(0, observation.site_m)
     low_mhz, high_mhz = float(np.min(freq_mhz)), float(np.max(freq_mhz))

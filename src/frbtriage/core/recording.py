@@ -16,7 +16,7 @@ _SAME_MHZ = 1e-6  # channels nearer than this are one channel, recorded twice
 
 @dataclass(frozen=True)
 class Fold:
-    """The layout of folded data, whose turns of `n_bins` samples start `row_s` apart.
+    """The layout of folded data: turns of `n_bins` samples, each folded over `row_s` from its time in `starts_s`.
 
     `dm` and `is_dedispersed` are as the header has them, which can be stale.
     """
@@ -25,6 +25,7 @@ class Fold:
     row_s: float
     dm: float | None
     is_dedispersed: bool
+    starts_s: tuple[float, ...]
 
 
 @dataclass(frozen=True, eq=False)

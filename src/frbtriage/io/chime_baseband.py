@@ -44,10 +44,7 @@ def read(file: h5py.File, options: Options) -> Waterfall:
     begins = np.rint(begins).astype(int)
 
     first, factor, n_bins = _window(int(np.median(begins)), n_samples, step_s, options)
-    data = np.full((n_channels, n_bins), np.nan, np.float32)
-    for channel, begin in enumerate(begins):
-        _bin(power, channel, first - begin, factor, data[channel])
-    data, freq_mhz = _evenly_spaced(data, freq_mhz)
+    data, freq_mhz = _evenly_spaced(_binned(power, first - begins, factor, n_bins), freq_mhz)
     sweep_s = smearing_s(dm - (dm if coherent_dm is None else coherent_dm), freq_mhz[0], freq_mhz[1] - freq_mhz[0])
     start_mjd = observed.date(_UNIX_MJD + (whole_s[top] + part_s[top]) / 86400)
     return Waterfall(
@@ -74,21 +71,38 @@ def _window(first: int, n_samples: int, step_s: float, options: Options) -> tupl
     return first, factor, n_bins
 
 
-def _bin(power: h5py.Dataset, channel: int, first: int, factor: int, bins: np.ndarray) -> None:
-    """Fill `bins` from a channel's sample `first` on. Lost packets, which are zeros or NaN, do not count."""
-    low, high = max(-(first // factor), 0), min((power.shape[2] - first) // factor, len(bins))
-    at_once = max(_READ_VALUES // factor, 1)
-    for start in range(low, high, at_once):
-        stop = min(start + at_once, high)
-        samples = power[channel, :, first + start * factor : first + stop * factor].astype(np.float32, copy=False)
-        samples = samples.reshape(len(samples), -1, factor)
-        is_held = np.isfinite(samples) & (samples != 0)
+def _binned(power: h5py.Dataset, firsts: np.ndarray, factor: int, n_bins: int) -> np.ndarray:
+    """Total intensity from each channel's own first sample on. It is read by whole chunks, to unpack each once."""
+    n_channels, n_products, n_samples = power.shape
+    tall, _, long = power.chunks or (1, 1, 1)
+    tall = min(tall, n_channels)
+    long *= max(_READ_VALUES // (tall * n_products * long), 1)
+    data = np.empty((n_channels, n_bins), np.float32)
+    for top in range(0, n_channels, tall):
+        own = firsts[top : top + tall]
+        sums, counts = np.zeros((2, len(own), n_products, n_bins), np.float32)
+        for start in range(max(own.min(), 0) // long * long, min(own.max() + n_bins * factor, n_samples), long):
+            for row, samples in enumerate(power[top : top + tall, :, start : start + long]):
+                _add(samples, start - own[row], factor, sums[row], counts[row])
+        # A bin needs half of its samples, in each polarisation that the channel has at all.
+        means = sums / np.where(2 * counts >= factor, counts, np.nan)
+        is_live = counts.any(axis=2, keepdims=True)
+        data[top : top + tall] = np.where(is_live.any(axis=1), means.sum(axis=1, where=is_live), np.nan)
+    return data
+
+
+def _add(samples: np.ndarray, place: int, factor: int, sums: np.ndarray, counts: np.ndarray) -> None:
+    """Add samples that start `place` after the first bin does. Lost packets, which are zeros or NaN, do not count."""
+    samples, place = samples[:, max(-place, 0) : max(sums.shape[1] * factor - place, 0)], max(place, 0)
+    if samples.size:
+        edges = np.maximum(np.arange(-(place % factor), samples.shape[1], factor), 0)
+        bins, is_held = slice(place // factor, place // factor + len(edges)), np.isfinite(samples) & (samples != 0)
         if is_held.all():
-            bins[start:stop] = samples.sum(axis=(0, 2)) / factor
+            counts[:, bins] += np.diff(edges, append=samples.shape[1])
         else:
-            counts = is_held.sum(axis=2)
-            means = np.where(is_held, samples, 0).sum(axis=2) / np.where(2 * counts >= factor, counts, np.nan)
-            bins[start:stop] = means[counts.any(axis=1)].sum(axis=0) if counts.any() else np.nan
+            counts[:, bins] += np.add.reduceat(is_held, edges, axis=1, dtype=np.float32)
+            samples = np.where(is_held, samples, 0)
+        sums[:, bins] += np.add.reduceat(samples, edges, axis=1, dtype=np.float32)
 
 
 def _evenly_spaced(data: np.ndarray, freq_mhz: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -98,6 +112,7 @@ def _evenly_spaced(data: np.ndarray, freq_mhz: np.ndarray) -> tuple[np.ndarray, 
     places = (freq_mhz - freq_mhz[0]) / np.diff(freq_mhz).min()
     if not places[-1] < 4 * len(places) or not np.allclose(places, np.rint(places), atol=0.05):
         return data, freq_mhz
+    check_shape(round(places[-1]) + 1, data.shape[1])
     whole = np.full((round(places[-1]) + 1, data.shape[1]), np.nan, np.float32)
     whole[np.rint(places).astype(int)] = data
     return whole, np.linspace(freq_mhz[0], freq_mhz[-1], len(whole))

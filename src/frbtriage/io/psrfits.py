@@ -50,7 +50,7 @@ class Subints:
 
         def by_product(cells: dict[str, bytes], name: str) -> np.ndarray:
             if name not in cells:
-                return np.float32([[_SCALE_DEFAULTS[name]]])
+                return np.full((1, 1), _SCALE_DEFAULTS[name], np.float32)
             return np.frombuffer(cells[name], columns[name].dtype).reshape(-1, shape[1]).astype(np.float32)
 
         def read(row: int) -> list[np.ndarray]:

@@ -29,8 +29,11 @@ def read(path: Path, options: Options) -> Recording:
 
         period_s = table.number(file, 0, "PERIOD") or n_bins * (last_step("TBIN") or required(header, "TBIN"))
         row_s = max(table.number(file, 0, "TSUBINT") or 0, period_s)
-        fold = Fold(n_bins, row_s, number(header.get("DM")) or None, bool(last_step("DEDISP")))
-        first_s = max((table.number(file, 0, "OFFS_SUB") or 0) - row_s / 2, 0)
+        centres_s = np.array([table.number(file, row, "OFFS_SUB") or 0 for row in range(table.n_rows)])
+        first_s, is_timed = max(centres_s[0] - row_s / 2, 0), np.all(np.diff(centres_s) > 0)
+        starts_s = centres_s - centres_s[0] if is_timed else row_s * np.arange(table.n_rows)
+        dm = number(header.get("DM")) or None
+        fold = Fold(n_bins, row_s, dm, bool(last_step("DEDISP")), tuple(starts_s.tolist()))
     shape = (subints.n_products, subints.n_channels, n_bins)
     in_jy = text(header.get("SCALE")).lower() == "jansky"
 
@@ -61,7 +64,7 @@ def read(path: Path, options: Options) -> Recording:
         return stokes.polarised(products(start, stop, 4), kind, circular=subints.circular)
 
     scan = observed.psrfits_start(subints.primary)
-    observation = observed.from_psrfits(subints.primary, scan and (scan[0], scan[1] + first_s))
+    observation = observed.from_psrfits(subints.primary, scan and (scan[0], scan[1] + float(first_s)))
     return Recording(
         subints.freq_mhz,
         period_s / n_bins,

@@ -60,7 +60,7 @@ def describe(path: Path) -> RawFile:
         observation=observed.from_psrfits(subints.primary, start),
         start=start,
         scan=scan,
-        signed=None if signint is None or layout.bits == 16 else bool(signint),
+        signed=True if column.dtype.kind == "i" else None if signint is None else bool(signint),
         products=subints.products,
         circular=subints.circular,
         flags=subints.flags + (Flag.GAPS_PADDED,) * (places[-1] >= table.n_rows),

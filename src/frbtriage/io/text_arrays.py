@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import TextIO
@@ -17,6 +18,8 @@ MIN_COLUMNS = 16  # the longest list of candidates that is all numbers, Heimdall
 MAX_BYTES = 2**29
 _MAX_LINE = 2**25
 _MAX_TITLE_LINES = 100
+# A line of as many names, of which one is the DM, heads a list.
+_DM_COLUMN = re.compile(rf"^(?=.*\bdm\b(?! *[=:\d]))(?:[^\w\n]*+\w++){{{MIN_COLUMNS}}}", re.IGNORECASE | re.MULTILINE)
 _MISSING = {"", "--", "NA", "N/A", "#N/A"}
 
 
@@ -24,28 +27,39 @@ def is_text_array(path: Path) -> bool:
     """Whether a text file holds a waterfall, and so is no list of candidates."""
     try:
         with _opened(path) as file:
+            if _DM_COLUMN.search(file.read(2**16)):
+                return False
+            file.seek(0)
             return sum(len(row) >= MIN_COLUMNS for _, row in islice(_rows(file), 3)) > 1
     except (InputError, OSError):
         return False
 
 
 def read(path: Path, options: Options) -> Waterfall:
-    """Read the numbers, less a first row and column that label them."""
+    """Read the numbers, less a first row and column that label them. An empty cell is masked."""
     if (size := path.stat().st_size) > MAX_BYTES:
         raise InputError(f"too large: {size} bytes of text, where the limit is {MAX_BYTES}; save it with numpy.save")
-    rows: list[np.ndarray] = []
+    rows: dict[int, np.ndarray] = {}
+    empty: set[int] = set()
     with _opened(path) as file:
-        for line_number, row in _rows(file):
-            if not rows and (_is_axis(row) or _is_axis(row[1:])):
+        for line_number, cells in _rows(file):
+            row = _numbers(cells, line_number)
+            if len(rows) == len(empty) and (_is_axis(row) or _is_axis(row[1:])):
+                rows, empty = {}, set()
                 continue
-            if rows and len(row) != len(rows[0]):
-                raise InputError(f"line {line_number} has {len(row)} values, but the first channel has {len(rows[0])}")
-            rows.append(row)
+            if len(row) != (length := len(next(iter(rows.values()), row))):
+                raise InputError(f"line {line_number} has {len(row)} values, but the first channel has {length}")
+            rows[line_number] = row
+            empty.update([] if any(cells) else [line_number])
             check_shape(max(len(rows), MIN_SAMPLES), len(row))
-    if not rows:
+    if len(rows) == len(empty):
         raise InputError("unknown format: found text, but no rows of numbers")
-    data = np.array(rows)
-    return with_given_axes((data[:, 1:] if _is_axis(data[:, 0]) else data).astype(np.float32), options)
+    filled = [row for line_number, row in rows.items() if line_number not in empty]
+    if _is_axis(np.array([row[0] for row in filled])):
+        return with_given_axes(np.array([row[1:] for row in filled], np.float32), options)
+    if outer := empty & {min(rows), max(rows)}:
+        raise InputError(f"line {min(outer)} has only empty cells: write nan in it for a masked channel, or delete it")
+    return with_given_axes(np.array(list(rows.values()), np.float32), options)
 
 
 def _opened(path: Path) -> TextIO:
@@ -58,32 +72,37 @@ def _is_axis(values: np.ndarray) -> bool:
     return len(steps) >= 3 and steps.mean() != 0 and bool(np.all(np.abs(steps / steps.mean() - 1) < 0.5))
 
 
-def _rows(file: TextIO) -> Iterator[tuple[int, np.ndarray]]:
-    """Each line of numbers, with its number. Comments, blank lines and any title before the first are passed over."""
+def _rows(file: TextIO) -> Iterator[tuple[int, list[str]]]:
+    """The number and the cells of each line, less comments, blank lines and any title."""
     separator, has_begun = None, False
     for line_number, whole in enumerate(iter(lambda: file.readline(_MAX_LINE), ""), 1):
         if len(whole) == _MAX_LINE:
             raise InputError(f"too large: line {line_number} is longer than {_MAX_LINE} characters")
-        line = (
-            re.split(r"#(?!N/A)", whole, maxsplit=1)[0].rstrip("\r\n").replace('"', "").replace("\N{MINUS SIGN}", "-")
-        )
+        line = re.split(r"#(?!N/A)", whole, maxsplit=1)[0].rstrip("\r\n").replace('"', "")
         if not line.strip():
             continue
         if not has_begun:
             separator = _separator(line)
+        line = line.replace("\N{MINUS SIGN}", "-")
         cells = [cell.strip() for cell in (line if separator == "," else line.replace(",", ".")).split(separator)]
-        try:
-            row = np.array(["nan" if cell in _MISSING else cell for cell in cells], float)
-        except ValueError as error:
-            if has_begun:
-                raise InputError(f"line {line_number}: {str(error)[:80]}") from None
-            row = np.empty(0)
-        # A line of empty cells is a masked channel, once the channels have begun.
-        if has_begun or (len(row) >= MIN_SAMPLES and sum(map(bool, cells)) > len(cells) / 2):
-            has_begun = True
-            yield line_number, row
+        if has_begun or (len(cells) >= MIN_SAMPLES and _are_numbers(cells)):
+            has_begun = has_begun or any(cells)
+            yield line_number, cells
         elif line_number > _MAX_TITLE_LINES:
             return
+
+
+def _numbers(cells: list[str], line_number: int) -> np.ndarray:
+    try:
+        return np.array(["nan" if cell in _MISSING else cell for cell in cells], float)
+    except ValueError as error:
+        raise InputError(f"line {line_number}: {str(error)[:80]}") from None
+
+
+def _are_numbers(cells: list[str]) -> bool:
+    with suppress(InputError):
+        return bool(_numbers(cells, 0).size)
+    return False
 
 
 def _separator(line: str) -> str | None:
