@@ -40,9 +40,9 @@ def main(catalogue: str, n_one_offs: int | None, seed: int) -> None:
             except FitError:
                 failed += 1
                 continue
-            scores["twins"][place] = repeater_chance(measurement, prepared, model)[0]
+            scores["twins"][place] = repeater_chance(measurement, prepared, model)
             measurement = replace(measurement, values=measurement.values | {"dm": None})
-            scores["twins, DM unknown"][place] = repeater_chance(measurement, prepared, model)[0]
+            scores["twins, DM unknown"][place] = repeater_chance(measurement, prepared, model)
 
     y = bursts.y[tested]
     print(f"{len(y)} sources, of which {y.sum()} repeat; {failed} fits failed")

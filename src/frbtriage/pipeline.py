@@ -151,7 +151,7 @@ def _measurements(burst: Findings) -> Row:
         return {}
     from frbtriage.triage.repeater import repeater_chance
 
-    p_repeater, _ = repeater_chance(fitted, burst.prepared)
+    p_repeater = repeater_chance(fitted, burst.prepared)
     own = {"components": list(fitted.components), "p_repeater": p_repeater}
     return fitted.columns() | burst.flagged(*fitted.flags) | own
 

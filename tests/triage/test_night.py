@@ -79,6 +79,12 @@ def test_two_bursts_from_one_place_are_a_new_repeater_and_the_best_news():
     assert min(column(rows[:2], "priority")) > max(column(rows[2:], "priority"))
 
 
+def test_a_drifting_burst_may_be_farther_off_in_dm():
+    for kind, grouped in (("V", True), ("II", False)):
+        high = burst(kind=kind, time_s=90, dm=517, drift_mhz_per_ms=-30, peak_freq_mhz=1350)
+        assert bool(Night().add([burst(), high])[1]["group"]) == grouped
+
+
 def test_a_watch_remembers_across_a_restart():
     log = json.loads(json.dumps([rounded(row) for row in one_by_one([burst()])]))
     old = {"id": "v1", "file": "o.fil", "name": "o", "status": "ok", "flags": "", "type": "I", "p_none": 0.0}

@@ -14,9 +14,9 @@ def chance(waterfall, dm=None):
 
 @pytest.mark.parametrize("dm", [None, 400])
 def test_a_wide_narrow_band_burst_is_likelier_to_repeat(dm):
-    likely, reason = chance(scene(part(60, 3, peak_mhz=520, sigma_mhz=30), snr=25), dm)
-    unlikely, _ = chance(scene(part(60, 0.5), snr=25), dm)
-    assert reason == "" and 1 > likely > 5 * unlikely > 0
+    likely = chance(scene(part(60, 3, peak_mhz=520, sigma_mhz=30), snr=25), dm)
+    unlikely = chance(scene(part(60, 0.5), snr=25), dm)
+    assert 1 > likely > 5 * unlikely > 0
 
 
 def test_the_fit_gives_what_the_true_parameters_would():
@@ -30,10 +30,9 @@ def test_the_fit_gives_what_the_true_parameters_would():
         snr=100,
         dm=350,
     )
-    assert chance(scene(true, snr=100, scattering_s=0.015), 350)[0] == pytest.approx(expected, rel=0.15)
+    assert chance(scene(true, snr=100, scattering_s=0.015), 350) == pytest.approx(expected, rel=0.15)
 
 
 @pytest.mark.parametrize("band", [(1200.0, 1500.0), (400.0, 600.0), (300.0, 900.0)])
-def test_another_band_gets_a_reason_and_no_chance(band):
-    value, reason = chance(scene(part(60), band=band))
-    assert value is None and "CHIME's band" in reason and f"{band[1]:.0f} MHz" in reason
+def test_another_band_gets_no_chance(band):
+    assert chance(scene(part(60), band=band)) is None

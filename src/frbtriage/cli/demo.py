@@ -1,76 +1,85 @@
-"""A tour that needs no data: simulated bursts of each type, classified, drawn and reported."""
+"""A tour that needs no data: a simulated recording and its candidates go in, and the FRBs come out on top."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import count, islice
+from collections.abc import Sequence
+from contextlib import chdir
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.figure import Figure
 
-from frbtriage.batch.results import write_results
-from frbtriage.core.rows import Outcome, Row, rounded
-from frbtriage.morphology.types import TYPES
-from frbtriage.pipeline import Pipeline
+from frbtriage.batch.classify import classify_all
+from frbtriage.core.rows import Row, best_dm, rank
 from frbtriage.plumbing.folders import whole_folder
 from frbtriage.review.picture import Picture
-from frbtriage.review.report import write_report
-from frbtriage.simulate import Recipe, Simulation, load_telescope
+from frbtriage.simulate.night import Scan
 
+RECORDING, CANDIDATES = "night.fil", "night.cand"
 RESULTS, GALLERY, REPORT = "results.csv", "gallery.png", "report.html"
-_EACH_TYPE = 3
+_FIELD = {"start_mjd": 61041.6, "ra_deg": 131.5, "dec_deg": -8.25}  # where the Galaxy's DM is about 70
+_DURATION_S, _DT_S, _MAX_DM = 24, 1e-3, 1300
 
 
 @dataclass(frozen=True)
 class Example:
-    true_type: str
+    """A row that is no duplicate, and what was put in there: "FRB", "pulsar" or "RFI"."""
+
+    truth: str
     row: Row
-    picture: Picture
 
 
-def clear_bursts(type_name: str, seed: int) -> Iterator[Simulation]:
-    """CHIME-like draws that are bright and typical of their type. They are chosen by the truth alone."""
-    recipe = Recipe("survey", load_telescope("chime"), (type_name,))
-    for number in count(TYPES.index(type_name), len(TYPES)):
-        drawn = recipe.draw(seed, number)
-        bright = drawn.burst is None or drawn.snr >= 30
-        if bright and drawn.chances.max() >= 0.8 and drawn.waterfall.data.shape[1] >= 64:
-            yield drawn
+def simulate_night(rng: np.random.Generator) -> Scan:
+    """Five bursts from four FRBs, among a pulsar's pulses and RFI that are brighter than most of them."""
+    freq_mhz = np.linspace(1201, 1499, 150)
+    scan = Scan(rng.standard_normal((len(freq_mhz), round(_DURATION_S / _DT_S)), np.float32), freq_mhz, _DT_S)
+    scan.add_pulse("FRB", 3.2, 412, 30, *(scan.part(1.5, 7 * at, 0.8 - 0.28 * at, 0.13) for at in range(3)))
+    scan.add_pulse("FRB", 17.4, 412, 18, scan.part(2, centre=0.35, spread=0.15))
+    scan.add_pulse("FRB", 7.7, 165, 35, scan.part(0.8))
+    scan.add_pulse("FRB", 11.1, 1180, 22, scan.part(1.5), scattering_ms=3)
+    scan.add_pulse("FRB", 20.3, 640, 15, scan.part(1.2))
+    scan.add_pulsar(1.187, 38, 40, 0.65, rng)
+    for kind, time_s in (("impulse", 1.6), ("blip", 5.5), ("impulse", 9.3), ("train", 13.6), ("blip", 15.2)):
+        scan.add_rfi(kind, time_s, 90, rng)
+    return scan
 
 
-def run_demo(folder: Path, *, seed: int = 0) -> list[Example]:
-    """Write the table, the gallery and the report into `folder`."""
-    pipeline = Pipeline.load()
-    drawn = (one for name in TYPES for one in islice(clear_bursts(name, seed), _EACH_TYPE))
-    examples = []
-    for number, simulation in enumerate(drawn, 1):
-        result = pipeline(replace(simulation.waterfall, name=f"sim{number:02d}"))
-        examples.append(Example(simulation.type, rounded(result.row()), Picture.of(result)))
-    with whole_folder(folder, "demo") as scratch:
-        write_results((one.row for one in examples), scratch / RESULTS, fit=True)
-        _gallery(examples).savefig(scratch / GALLERY, dpi=100)
-        outcomes = (Outcome(one.row, one.picture.packed()) for one in examples)
-        write_report(outcomes, scratch / REPORT, note="Simulated bursts")
-    return examples
+def run_demo(folder: Path, *, seed: int = 0) -> tuple[list[Example], int]:
+    """Write the inputs and the outputs into `folder`. Return the events by rank, and the number of candidates."""
+    scan = simulate_night(np.random.default_rng(seed))
+    with whole_folder(folder, "demo") as scratch, chdir(scratch):
+        scan.write_filterbank(Path(RECORDING), **_FIELD)
+        scan.write_list(Path(CANDIDATES), scan.search(_MAX_DM))
+        results = classify_all(CANDIDATES, output=RESULTS, report=REPORT, jobs=1)
+        events = sorted((one for one in results if not one.duplicate_of), key=lambda one: rank(one.row()))
+        examples = [Example(_truth(scan, one.row()), one.row()) for one in events]
+        _gallery([(examples[at], Picture.of(events[at])) for at in highlights(examples)]).savefig(GALLERY, dpi=100)
+    return examples, len(results)
 
 
-def _gallery(examples: Sequence[Example]) -> Figure:
-    """A column for each true type, with the model's answer over each burst."""
-    figure = Figure(figsize=(2.1 * len(TYPES), 2.3 * _EACH_TYPE + 0.5))
-    margins = {"left": 0.05, "right": 0.99, "bottom": 0.08, "top": 0.91, "wspace": 0.08, "hspace": 0.35}
-    grid = figure.subplots(_EACH_TYPE, len(TYPES), sharey=True, gridspec_kw=margins)
+def highlights(examples: Sequence[Example]) -> list[int]:
+    """The places of the FRBs, of the two best pulses of the pulsar and of the best three of the RFI."""
+    places = {kind: [at for at, one in enumerate(examples) if one.truth == kind] for kind in ("FRB", "pulsar", "RFI")}
+    return sorted(places["FRB"] + places["pulsar"][:2] + places["RFI"][:3])
+
+
+def _truth(scan: Scan, row: Row) -> str:
+    pulse = None if row["time_s"] is None else scan.pulse_at(row["time_s"], best_dm(row) or 0)
+    return pulse.kind if pulse else "RFI"
+
+
+def _gallery(shown: Sequence[tuple[Example, Picture]]) -> Figure:
+    figure = Figure(figsize=(13, 6), layout="constrained")
+    grid = figure.subplots(2, (len(shown) + 1) // 2, sharey=True, squeeze=False)
     colours = colormaps["viridis"].with_extremes(bad="#cdd1d8")
-    for axes, example in zip(grid.T.flat, examples, strict=True):
-        picture, row = example.picture, example.row
-        top = max(float(np.nanquantile(picture.data, 0.997)), 3.5)
+    for axes, (example, picture) in zip(grid.flat, shown, strict=False):
+        row, top = example.row, max(float(np.nanquantile(picture.data, 0.997)), 3.5)
         extent = (*picture.time_ms, *picture.band_mhz)
         axes.imshow(picture.data, colours, aspect="auto", origin="lower", extent=extent, vmin=-1.5, vmax=top)
-        answer = f"{row['name']}: {row['type']} ({row['p_' + row['type']]:.0%})"
-        axes.set_title(answer, size=10, color="black" if row["type"] == example.true_type else "firebrick")
+        axes.set_title(
+            f"{example.truth}: priority {row['priority']:.2f}\nDM {best_dm(row):.0f}, S/N {row['snr']:.0f}", size=10
+        )
         axes.locator_params(nbins=4)
-    for axes, name in zip(grid[0], TYPES, strict=True):
-        axes.text(0.5, 1.2, f"Simulated as {name}", transform=axes.transAxes, ha="center", size=11, weight="bold")
     figure.supxlabel("Time (ms)", size=11)
-    figure.supylabel("Frequency (MHz)", size=11, x=0.005)
+    figure.supylabel("Frequency (MHz)", size=11)
     return figure

@@ -1,5 +1,6 @@
 """Gathering bursts into groups that seem to have one source, known or not."""
 
+import math
 from collections import defaultdict, deque
 from collections.abc import Hashable
 from dataclasses import dataclass, field
@@ -8,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from frbtriage.catalogues.known import Known
-from frbtriage.core.dispersion import delay_s
+from frbtriage.core.dispersion import delay_s, smearing_s
 from frbtriage.core.rows import Row, best_dm
 from frbtriage.sky.times import DAY_S
 from frbtriage.triage.associate import Place, Places
@@ -18,6 +19,7 @@ from frbtriage.triage.period import LEAST_PULSES, common_period
 _APART_S = 1.0  # bursts closer than this may be parts of one, and do not show that a source repeats
 _REMEMBERED = 256  # arrival times of a group
 _UNLIKELY = 0.3  # no source but a pulsar is named for a match that is likelier than this to be a coincidence
+_DRIFT_SHARE = 0.02  # of the DM, at most
 _LOWEST_MHZ = 400.0  # a list's time may be for any frequency down to CHIME's
 
 
@@ -90,7 +92,7 @@ class Groups:
         if (dm := best_dm(row)) is None:
             return None
         position = position_of(row)
-        place = Place(*(position or (0, 0, 0)), dm, row.get("dm_err") or 0)
+        place = Place(*(position or (0, 0, 0)), dm, _dm_err(row, dm))
         found = self._in_catalogue(row, place) if position else None
         found = found or self._in_night(row, place, None if position else (row["file"], row.get("beam")), credible)
         if found and credible:
@@ -125,6 +127,15 @@ class Groups:
         groups.append(self._by_name.setdefault(name, Group(name)))
         places.add(np.array([place]), np.array([len(groups)]))
         return Membership(groups[-1])
+
+
+def _dm_err(row: Row, dm: float) -> float:
+    """The fit's error, and for a drifting burst half the DM that its drift could be taken for."""
+    dm_err, drift = row.get("dm_err") or 0.0, row.get("drift_mhz_per_ms") or 0.0
+    if row["type"] != "V" or drift >= 0:
+        return dm_err
+    drift_dm = 1e-3 / -drift / float(smearing_s(1, row["peak_freq_mhz"], 1))
+    return math.hypot(dm_err, min(drift_dm / 2, _DRIFT_SHARE * dm))
 
 
 def _is_listed(row: Row, sources: np.ndarray) -> np.ndarray:

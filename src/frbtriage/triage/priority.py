@@ -138,12 +138,14 @@ def priority_columns(row: Row, weights: Weights, standing: Standing = _ALONE) ->
 
 def rfi_sign(row: Row) -> str:
     """What shows a pulse to be RFI whatever its shape; empty if nothing does."""
-    flags, dm = _flags(row), best_dm(row)
+    flags = _flags(row)
+    fit_holds = Flag.DT_UNCERTAIN not in flags  # with a wrong sampling time the fitted DM is wrong too
+    dm = best_dm(row) if fit_holds else row.get("dm_data")
     if Flag.MANY_BEAMS in flags:
         return "RFI: it is in many beams at once"
     if Flag.RFI in flags:
         return "RFI: it is not dispersed in the raw data"
-    if Flag.ZERO_DM in flags and Flag.DT_UNCERTAIN not in flags:
+    if Flag.ZERO_DM in flags and fit_holds:
         return "probably RFI: its fitted DM is near or below zero"
     return (
         f"probably RFI: its DM is {dm:.1f}" if row["type"] != "none" and dm is not None and dm < _UNDISPERSED_DM else ""

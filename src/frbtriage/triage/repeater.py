@@ -9,19 +9,14 @@ _BAND_TOLERANCE_MHZ = 25.0  # binned and trimmed copies lose a little at either 
 _SCATTERING_FREQ_MHZ = 600.0
 
 
-def repeater_chance(
-    measurement: Measurement, prepared: Prepared, model: RepeaterModel | None = None
-) -> tuple[float | None, str]:
-    """`p_repeater` and an empty text, or None and the reason why there is none. `model` defaults to the shipped one."""
+def repeater_chance(measurement: Measurement, prepared: Prepared, model: RepeaterModel | None = None) -> float | None:
+    """`p_repeater`, or None outside CHIME's band, which is all that the model knows."""
     low, high = measurement.band_mhz
     if max(abs(low - BAND_MHZ[0]), abs(high - BAND_MHZ[1])) > _BAND_TOLERANCE_MHZ:
-        return None, (
-            f"no p_repeater: its model knows only CHIME's band, {BAND_MHZ[0]:.0f} to {BAND_MHZ[1]:.0f} MHz, "
-            f"and this is {low:.0f} to {high:.0f} MHz"
-        )
+        return None
     burst, values = measurement.burst, measurement.values
     scattering_ms = values["scattering_ms"] * (_SCATTERING_FREQ_MHZ / values["scattering_freq_mhz"]) ** -4
-    chance = (model or RepeaterModel.load()).score_burst(
+    return (model or RepeaterModel.load()).score_burst(
         width_ms=[1e3 * part.width_s for part in burst.components],
         sp_idx=[part.spectral_index for part in burst.components],
         sp_run=[part.spectral_running for part in burst.components],
@@ -30,4 +25,3 @@ def repeater_chance(
         snr=prepared.snr,
         dm=values["dm"],
     )
-    return chance, ""

@@ -1,5 +1,6 @@
 """`frbtriage demo`."""
 
+from collections import Counter
 from pathlib import Path
 
 import typer
@@ -8,16 +9,22 @@ from frbtriage.cli.options import OutputFolder, Seed
 
 
 def demo(output: OutputFolder = Path("frbtriage-demo"), seed: Seed = 0) -> None:
-    """Simulate a few bursts of each type, classify them, and write a picture and a report. Needs no data."""
-    from frbtriage.cli.demo import GALLERY, REPORT, RESULTS, run_demo
+    """Simulate a recording with FRBs, a pulsar and RFI, and rank its candidates. Needs no data."""
+    from frbtriage.cli.demo import CANDIDATES, GALLERY, REPORT, RESULTS, highlights, run_demo
     from frbtriage.cli.ranking import print_ranking
+    from frbtriage.triage.priority import ALERT_ABOVE
 
-    examples = run_demo(output, seed=seed)
-    print_ranking((one.row for one in examples), true_types={one.row["name"]: one.true_type for one in examples})
-    right = sum(one.row["type"] == one.true_type for one in examples)
-    print(f"\n{right} of {len(examples)} simulated bursts got their true type. They are bright and clear-cut.")
+    examples, candidates = run_demo(output, seed=seed)
+    shown = [examples[at] for at in highlights(examples)]
+    print_ranking((one.row for one in shown), true_types={one.row["name"]: one.truth for one in shown})
+    alerts = Counter(one.truth == "FRB" for one in examples if one.row["priority"] > ALERT_ABOVE)
     print(
-        f"Table:   {output / RESULTS}\nPicture: {output / GALLERY}\nReport:  {output / REPORT} (open it in a browser)"
+        f"\n{candidates} simulated candidates are {len(examples)} events. Shown are the FRBs and the next best.\n"
+        f"Above the alert threshold of {ALERT_ABOVE}: {alerts[True]} FRBs and {alerts[False]} others.\n\n"
+        f"Again:   frbtriage classify {output / CANDIDATES}\n"
+        f"Table:   {output / RESULTS}\n"
+        f"Picture: {output / GALLERY}\n"
+        f"Report:  {output / REPORT} (open it in a browser)"
     )
 
 
