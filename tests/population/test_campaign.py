@@ -97,9 +97,10 @@ def test_duplicates_and_superseded_lines_of_a_log_count_once(tmp_path):
 
     rows = [line("a", 1, 20), line("b", 1, 9, duplicate_of="a"), line("c", 9, 8), line("d", 9.001, 30)]
     rows += [line("e", 9.2, 12), line("a", 1, 20), {"name": "unread", "duplicate_of": "d"}]
+    rows += [line("cut", 30, 15), line("whole", 31, 14, replaces="cut")]
     (tmp_path / "log.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     sample = read_sample(tmp_path / "log.jsonl")
-    assert (sorted(sample.bursts["name"]), sample.repeated, sample.left_out) == (["a", "d", "e"], 4, 0)
+    assert (sorted(sample.bursts["name"]), sample.repeated, sample.left_out) == (["a", "d", "e", "whole"], 5, 0)
 
 
 def test_a_released_log_keeps_the_later_line_of_a_file_that_grew():

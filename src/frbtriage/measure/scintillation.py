@@ -20,7 +20,8 @@ _MIN_CHANNELS = 24  # that the burst lights
 _FEWEST_SCINTLES = 8  # bandwidths within the burst's band; anything broader cannot be told from its own spectrum
 _SMOOTH_CYCLES = 1.5  # over the burst's band: slower ripples went into the smooth fit
 _MIN_INDEX = 0.2  # a receiver's bandpass leaves this much
-_DETECTION = 18.0  # in chi-square
+_MAX_INDEX = 1.25  # one, but for the scatter of few scintles
+_DETECTION = 16.0  # in chi-square; above half of it, no upper limit is given either
 _STRONG_SPREAD, _WEAK_SHARE = 0.5, 0.05  # a prior on ln(index^2): most scintillation is strong, with an index of one
 _GAUSSIAN_PENALTY = 5.0  # in chi-square: a thin screen gives a Lorentzian
 _DYNAMIC_RANGE = 50  # beyond it the fit would rest on the model's far wings
@@ -176,19 +177,19 @@ def _fit(seen: _Power, models: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         level, along = weight @ excess, weighted @ excess
         white = np.clip((level * square - along * mixed) / (total * square - mixed**2 + 1e-300), 0, level / total)
         white = np.maximum(white, 0)
-        variance = np.maximum((along - white * mixed) / square, 0)
+        variance = np.clip((along - white * mixed) / square, 0, _MAX_INDEX**2)
         expected = seen.noise + floor + white[:, None] + variance[:, None] * models
     return variance, 2 * ((power + floor) / expected + np.log(expected)) @ modes
 
 
-def _upper_limit(seen: _Power, models: np.ndarray, channel_mhz: float) -> Scintillation | None:
+def _least_shown(seen: _Power, models: np.ndarray) -> float | None:
     """The narrowest fully modulated scintles that would have shown, if any would."""
     n_widths = len(seen.trials.widths)
     contrast = models[:n_widths] / seen.noise
     shown = np.flatnonzero(2 * (contrast - np.log1p(contrast)) @ seen.modes > 2 * _DETECTION)
     if not shown.size or seen.trials.widths[shown[0]] > seen.span / _FEWEST_SCINTLES:
         return None
-    return Scintillation(max(float(seen.trials.widths[shown[0]]), 1) * channel_mhz, None, True, None, None)
+    return float(seen.trials.widths[shown[0]])
 
 
 def measure_scintillation(waterfall: Waterfall, prepared: Prepared, measurement: Measurement) -> Scintillation | None:
@@ -201,40 +202,44 @@ def measure_scintillation(waterfall: Waterfall, prepared: Prepared, measurement:
     spectrum, smooth, covariance = _spectrum(own, waterfall.data)
     seen = _power(own, spectrum, smooth, covariance)
     if seen is not None and seen.excess_sigma() < 3:
-        return _upper_limit(seen, seen.models(), own.channel_mhz)
+        return _unresolved(seen, own, _least_shown(seen, seen.models()))
     seen = seen and _power(own, spectrum, _within_edges(spectrum, smooth, own.freq_mhz), covariance)
     return None if seen is None else _fitted(seen, own)
 
 
 def _fitted(seen: _Power, own: OwnChannels) -> Scintillation | None:
-    """The mean over the trials by their likelihood. The errors add the scatter of so few scintles."""
+    """The median over the trials by their likelihood. The errors add the scatter of so few scintles."""
     models, widths = seen.models(), seen.trials.widths
     variance, chi2 = _fit(seen, np.vstack([models, np.zeros(models.shape[1])]))
-    unresolved_chi2, chi2 = chi2[-1], chi2[:-1] + np.repeat([0, _GAUSSIAN_PENALTY], len(widths))
-    chance = np.exp(-0.5 * (chi2 - chi2.min()))
-    chance *= _WEAK_SHARE + np.exp(-0.5 * (np.log(variance[:-1] + 1e-9) / _STRONG_SPREAD) ** 2)
+    gain = (chi2[-1] - chi2[:-1]).reshape(2, -1) - [[0], [_GAUSSIAN_PENALTY]]
+    gain[:, widths > 2 * seen.span / _FEWEST_SCINTLES] = -np.inf
+    variance = variance[:-1].reshape(2, -1)
+    chance = np.exp(0.5 * (gain - gain.max()))
+    chance *= _WEAK_SHARE + np.exp(-0.5 * (np.log(variance + 1e-9) / _STRONG_SPREAD) ** 2)
     chance /= chance.sum()
-    log_widths = np.log(np.tile(widths, 2))
-    log_width = float(chance @ log_widths)
-    width, index = float(np.exp(log_width)), float(chance @ np.sqrt(variance[:-1]))
-    if unresolved_chi2 - chi2.min() < _DETECTION or width < 1 or index < _MIN_INDEX:
-        return _unresolved(seen, models, own)
-    if width > seen.span / _FEWEST_SCINTLES:
+    upper_edges = np.log(widths * _STEP**0.5)
+    low, width, high, limit = np.exp(np.interp((0.16, 0.5, 0.84, 0.95), chance.sum(axis=0).cumsum(), upper_edges))
+    index = float(np.sum(chance * np.sqrt(variance)))
+    if gain.max() < _DETECTION / 2 or index < _MIN_INDEX:
+        return _unresolved(seen, own, _least_shown(seen, models))
+    if width < 1:
+        return _unresolved(seen, own, limit)
+    if gain.max() < _DETECTION or width > seen.span / _FEWEST_SCINTLES:
         return None
-    width_err = float(np.sqrt(chance @ (log_widths - log_width) ** 2 + np.log(_STEP) ** 2 / 12 + width / seen.span))
-    index_err = float(np.sqrt(chance @ (np.sqrt(variance[:-1]) - index) ** 2 + index**2 * 2 * width / seen.span))
-    width_mhz = width * own.channel_mhz
-    return Scintillation(width_mhz, width_mhz * width_err, False, index, index_err)
+    width_mhz, sampling = float(width * own.channel_mhz), width / seen.span
+    width_err = width_mhz * float(np.sqrt(np.log(high / low) ** 2 / 4 + sampling / 2))
+    index_err = float(np.sqrt(np.sum(chance * (np.sqrt(variance) - index) ** 2) + 2 * index**2 * sampling))
+    return Scintillation(width_mhz, width_err, False, index, index_err)
 
 
-def _unresolved(seen: _Power, models: np.ndarray, own: OwnChannels) -> Scintillation | None:
-    """The upper limit, with the modulation from channel to channel where there is some."""
-    limit = _upper_limit(seen, models, own.channel_mhz)
-    n_modes = float(seen.modes.sum())
-    level, noise = (float(seen.modes @ part) / n_modes for part in (seen.power, seen.noise))
-    # Each channel was divided by a noise that is itself uncertain.
-    variance = (level - noise) / float(seen.overlap[0]) - 0.5 / np.count_nonzero(own.off)
-    variance_err = level / n_modes**0.5 / float(seen.overlap[0])
-    if limit is None or variance < max(4 * variance_err, _MIN_INDEX**2):
-        return limit
-    return Scintillation(limit.scintillation_mhz, None, True, variance**0.5, variance_err / (2 * variance**0.5))
+def _unresolved(seen: _Power, own: OwnChannels, limit: float | None) -> Scintillation | None:
+    """An upper limit of so many channels, with the modulation from channel to channel where there is some."""
+    if limit is None:
+        return None
+    limit_mhz, n_modes = max(float(limit), 1) * own.channel_mhz, float(seen.modes.sum())
+    level, noise = (float(seen.modes @ part / seen.overlap[0]) / n_modes for part in (seen.power, seen.noise))
+    variance = level - noise - 0.5 / int(own.off.sum())  # each channel was divided by a noise that is itself uncertain
+    variance_err = level / n_modes**0.5
+    if variance < max(4 * variance_err, _MIN_INDEX**2):
+        return Scintillation(limit_mhz, None, True, None, None)
+    return Scintillation(limit_mhz, None, True, variance**0.5, variance_err / (2 * variance**0.5))

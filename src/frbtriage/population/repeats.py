@@ -4,7 +4,7 @@ import pandas as pd
 
 from frbtriage.triage.events import Event, Events
 
-_SAME_TIME_S = 0.05  # within which `watch` takes the burst of a file that has grown for the same one
+_SAME_TIME_S = 0.05  # within which `watch` took the burst of a file that had grown for the same one
 _OF_AN_EVENT = (
     *("id", "name", "file", "mjd", "time_s", "dm", "dm_data", "snr", "width_ms", "scattering_ms"),
     *("band_low_mhz", "band_high_mhz", "telescope", "beam", "ra_deg", "dec_deg", "radius_deg"),
@@ -14,14 +14,14 @@ _OF_AN_EVENT = (
 def repeated_rows(bursts: pd.DataFrame) -> pd.Series:
     """True for a duplicate detection, and for a row that another one supersedes."""
     again = bursts.duplicated(["id", "file", "name", "time_s"], keep="last") & (bursts["id"] != "")
-    repeated = again | (bursts["duplicate_of"] != "")
+    repeated = again | (bursts["duplicate_of"] != "") | bursts["id"].isin(set(bursts["replaces"]) - {""})
     repeated |= _before_the_file_grew(bursts[~repeated]).reindex(bursts.index, fill_value=False)
     logged = ~repeated & (bursts["classified_at"] != "") & bursts["mjd"].notna() & bursts["snr"].notna()
     return repeated | bursts.index.isin(_outshone(bursts[logged]))
 
 
 def _before_the_file_grew(bursts: pd.DataFrame) -> pd.Series:
-    """A log's `id` starts with a digest of the file's opening, and goes on with one that changes as the file grows."""
+    """In a log of version 1, `id` is a digest of the file's opening and one that changes as the file grows."""
     parts = bursts["id"].str.extract(r"^([0-9a-f]{16})-([0-9a-f]{8})").set_axis(["opening", "rest"], axis=1)
     lines = parts.assign(time_s=bursts["time_s"], order=range(len(bursts))).dropna().sort_values(["opening", "time_s"])
     before = lines.shift()

@@ -29,7 +29,7 @@ _NUMBERS = (
 _LIMITS = ("width_is_limit", "scattering_is_limit")
 _TEXTS = (
     *("status", "model", "embedding", "id", "file", "flags", "source_name", "known_source", "duplicate_of"),
-    *("telescope", "beam", "classified_at"),
+    *("telescope", "beam", "classified_at", "replaces"),
 )
 _DATES, _ANGLES = ("mjd", "mjd_inf", "mjd_bary"), ("ra_deg", "dec_deg")
 _COLUMNS = (

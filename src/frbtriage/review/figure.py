@@ -127,7 +127,7 @@ def _show(panel: Axes, view: View, pixels: np.ndarray, colours: str, limits: tup
 
 
 def _colour_bar(panel: Axes, drawn: AxesImage, label: str) -> None:
-    bar = panel.figure.colorbar(drawn, cax=panel.inset_axes((1.02, 0, 0.035, 1)), label=label)
+    bar = panel.figure.colorbar(drawn, cax=panel.inset_axes((1.02, 0, 0.035, 1)), label=label, ticks=MaxNLocator(6, integer=True))
     bar.ax.tick_params(length=2.5, width=0.6)
 
 
