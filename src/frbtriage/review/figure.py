@@ -90,13 +90,15 @@ def burst_figure(result: "Result", *, model: bool = False) -> Figure:
 
 def _shown_dm_offset(result: "Result") -> float:
     """The fitted DM, unless it agrees with the data's. Polarised profiles were summed at the preparation's."""
-    if result.type == "none" or result.measurement is None or result.polarisation is not None:
+    if result.type == "none":
+        return 0.0
+    if result.measurement is None or result.polarisation is not None:
         return result.prepared.dm_offset
     return float(result.dm_offset) if abs(result.dm_offset) > 2 * (result.dm_err or 0) else 0.0
 
 
 def _time_label(view: View, dm: float | None) -> str:
-    offset = f", at the data's DM {view.dm_offset:+.3g}" if view.dm_offset else ""
+    offset = f", at ΔDM {view.dm_offset:+.2g}" if view.dm_offset else ""
     decimals = max(1 - int(np.floor(np.log10(view.prepared.dt_s))), 0)
     return f"Time (ms) from {view.zero_s:.{decimals}f} s{offset if dm is None else f', at DM {dm:.2f}'}"
 
@@ -127,7 +129,9 @@ def _show(panel: Axes, view: View, pixels: np.ndarray, colours: str, limits: tup
 
 
 def _colour_bar(panel: Axes, drawn: AxesImage, label: str) -> None:
-    bar = panel.figure.colorbar(drawn, cax=panel.inset_axes((1.02, 0, 0.035, 1)), label=label, ticks=MaxNLocator(6, integer=True))
+    bar = panel.figure.colorbar(
+        drawn, cax=panel.inset_axes((1.02, 0, 0.035, 1)), label=label, ticks=MaxNLocator(6, integer=True)
+    )
     bar.ax.tick_params(length=2.5, width=0.6)
 
 
@@ -168,7 +172,7 @@ def _draw_dm_time(panel: Axes, view: View, dm: float | None) -> None:
     extent = (*view.time_edges_ms[[0, -1]], centre - half, centre + half)
     cmap = colormaps["viridis"].with_extremes(bad=_MASKED)
     drawn = panel.imshow(plane, cmap, aspect="auto", origin="lower", interpolation="none", extent=extent)
-    panel.set_ylabel("DM less the data's (pc cm$^{-3}$)" if dm is None else "DM (pc cm$^{-3}$)")
+    panel.set_ylabel("ΔDM (pc cm$^{-3}$)" if dm is None else "DM (pc cm$^{-3}$)")
     _colour_bar(panel, drawn, "S/N")
 
 

@@ -62,11 +62,11 @@ class View:
         return cls(prepared, dm_offset, shifts, start, scale, n_pixels, factor, on, lit, zero)
 
     def whole(self) -> "View":
-        """The same over all the samples, for data without a burst."""
+        """The same over all the samples and channels, for data without a burst."""
         n_channels, n_samples = self.prepared.data.shape
         scale = -(-n_samples // 192)
         factor = max(n_channels // 64, 1)
-        return replace(self, start=0, scale=scale, n_pixels=n_samples // scale, factor=factor)
+        return replace(self, start=0, scale=scale, n_pixels=n_samples // scale, factor=factor, lit=slice(0, n_channels))
 
     def time_ms(self, samples: np.ndarray | float) -> np.ndarray:
         return 1e3 * self.prepared.dt_s * (np.asarray(samples) - self.zero)
