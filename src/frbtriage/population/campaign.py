@@ -65,12 +65,14 @@ class Campaign:
     def dm_trend(self) -> dict[str, float]:
         """The weighted mean DM and, over three sessions or more, its change. Errors allow for the scatter."""
         measured = self.bursts[self.bursts["dm"].notna()]
+        if (measured["dm_err"] > 0).any():  # the others' DMs were held fixed
+            measured = measured[measured["dm_err"] > 0]
         if measured.empty:
             return {}
         dm, years = measured["dm"].to_numpy(), measured["time_mjd"].to_numpy() / 365.25
         variance = measured["dm_err"].fillna(0).to_numpy() ** 2
-        if len(dm) == 1:
-            return {"dm": dm[0], "dm_err": measured["dm_err"].iloc[0]}
+        if np.ptp(dm) == 0:
+            return {"dm": dm[0], "dm_err": (variance.sum() ** 0.5 or np.nan) / len(dm)}
         weight = _weights(dm - np.median(dm), variance)
         mean = np.average(dm, weights=weight)
         trend = {"dm": mean, "dm_err": weight.sum() ** -0.5}

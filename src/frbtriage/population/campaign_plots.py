@@ -5,6 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from frbtriage.population.campaign import Campaign
+from frbtriage.review.figure_caption import with_error
 from frbtriage.sky.times import DAY_S
 
 _BLUE, _RED = "#0072b2", "#d55e00"
@@ -69,7 +70,7 @@ def _draw_dm(panel: Axes, campaign: Campaign, times: np.ndarray) -> None:
     if trend := campaign.dm_trend():
         panel.axhline(trend["dm"], color="0.4", linewidth=0.8, linestyle="--")
         change = ", changing by {dm_per_year:.3g} ± {dm_per_year_err:.2g} a year" if "dm_per_year" in trend else ""
-        panel.set_title(("Mean {dm:.2f} ± {dm_err:.2f}" + change).format(**trend), size=9)
+        panel.set_title(f"Mean {with_error(trend['dm'], trend['dm_err'])}{change.format(**trend)}", size=9)
 
 
 def _draw_energies(panel: Axes, campaign: Campaign) -> None:

@@ -59,7 +59,7 @@ def _write_campaigns(folder: Path, sample: Sample, hours: float | None) -> list[
         write_table(burst_table(campaign.bursts), folder / f"{stem}.csv")
         (folder / f"{stem}.tex").write_text(latex_table(campaign))
         campaign_figure(campaign).savefig(folder / f"{stem}.png", dpi=_DPI)
-    guessed = [one.source for one in found if not one.hours]
+    guessed = [one.source for one in found if not one.hours and one.rate()]
     doubts = {
         f"Only the {_MOST_SOURCES} most active of {len(found)} sources have files of their own": found[_MOST_SOURCES:],
         f"The rate of {', '.join(guessed[:3])}{' and others' * (len(guessed) > 3)} rests on waiting times, and leaves "
