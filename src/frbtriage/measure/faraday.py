@@ -87,5 +87,5 @@ def _misfit(across: np.ndarray, variance: np.ndarray) -> float:
     """The reduced chi-square of the sub-bands' angles about one RM, where it is clearly above one."""
     sub_band = np.minimum(_SUB_BANDS * np.cumsum(variance) / variance.sum(), _SUB_BANDS - 1).astype(int)
     sums, variances = np.bincount(sub_band, across), np.bincount(sub_band, variance)
-    chi2, freedom = float(sums**2 @ (1 / np.maximum(variances, 1e-30))), max(np.count_nonzero(variances) - 2, 1)
+    chi2, freedom = float(sums**2 @ (1 / np.maximum(variances, 1e-30))), max(int(np.count_nonzero(variances)) - 2, 1)
     return chi2 / freedom if chi2 > freedom + 3 * (2 * freedom) ** 0.5 else 1.0

@@ -37,7 +37,6 @@ _MASKED, _MODEL, _LINEAR, _CIRCULAR, _SHADE = "0.75", "#009e73", "#d55e00", "#00
 def waterfall_figure(waterfall: Waterfall) -> Figure:
     """The data at their own DM, masked and normalised as for classifying, around the brightest thing in them."""
     view = View.of(prepare(waterfall, refine_dm=False), None, dm_offset=0.0)
-    view = view.whole() if view.prepared.snr < 7 else view
     with rc_context(_STYLE):
         figure = Figure(figsize=(_WIDTH_IN * 0.6, 4.2), dpi=150, layout="constrained")
         layout = [["profile", "."], ["data", "spectrum"]]
@@ -55,7 +54,6 @@ def burst_figure(result: "Result", *, model: bool = False) -> Figure:
         cause = "it is of type none" if result.type == "none" else result.message or "it was classified without the fit"
         raise UsageError(f"this burst has no model to draw: {cause}; leave out `model`")
     view = View.of(prepared, measurement, dm_offset=_shown_dm_offset(result))
-    view = view.whole() if result.type == "none" else view
     dm = None if result.dm_data is None else result.dm_data + view.dm_offset
     image = measurement.model(prepared) if model and measurement else None
 

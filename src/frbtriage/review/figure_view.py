@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from frbtriage.core.dispersion import delay_s, shift_channels
+from frbtriage.core.thresholds import BURST_SNR
 from frbtriage.measure import Measurement
 from frbtriage.prepare import Prepared
 from frbtriage.prepare.resample import cut_window
@@ -59,9 +60,10 @@ class View:
         n_pixels = min(max(3 * length // scale, _FEWEST_PIXELS), n_samples // scale)
         start = int(np.clip((on.start + on.stop - n_pixels * scale) // 2, 0, n_samples - n_pixels * scale))
         zero = box.start + box.width / 2
-        return cls(prepared, dm_offset, shifts, start, scale, n_pixels, factor, on, lit, zero)
+        view = cls(prepared, dm_offset, shifts, start, scale, n_pixels, factor, on, lit, zero)
+        return view._whole() if measurement is None and prepared.snr < BURST_SNR else view
 
-    def whole(self) -> "View":
+    def _whole(self) -> "View":
         """The same over all the samples and channels, for data without a burst."""
         n_channels, n_samples = self.prepared.data.shape
         scale = -(-n_samples // 192)
