@@ -46,8 +46,10 @@ class View:
         delays = delay_s(dm_offset, prepared.freq_mhz, prepared.freq_mhz[-1]) / prepared.dt_s - prepared.shifts
         shifts = np.rint(delays - delays[box.channels].mean()).astype(int) * (dm_offset != prepared.dm_offset)
         on, lit, width = prepared.on, box.channels, float(box.width)
+        zero = box.start + box.width / 2
         if measurement is not None:
             model = shift_channels(measurement.model(prepared), shifts)
+            zero = int(model.sum(axis=0).argmax()) + 0.5
             on, lit = (_span(np.linalg.norm(model, axis=axis), share) for axis, share in ((0, 0.05), (1, 0.1)))
             narrowest_ms = min(part["width_ms"] for part in measurement.components)
             width = min(width, 3e-3 * narrowest_ms / prepared.dt_s) if len(measurement.components) > 1 else width
@@ -59,7 +61,6 @@ class View:
         factor = max(int(n_channels / np.clip(n_bands, _FEWEST_BANDS, _MOST_BANDS)), 1)
         n_pixels = min(max(3 * length // scale, _FEWEST_PIXELS), n_samples // scale)
         start = int(np.clip((on.start + on.stop - n_pixels * scale) // 2, 0, n_samples - n_pixels * scale))
-        zero = box.start + box.width / 2
         view = cls(prepared, dm_offset, shifts, start, scale, n_pixels, factor, on, lit, zero)
         return view._whole() if measurement is None and prepared.snr < BURST_SNR else view
 
