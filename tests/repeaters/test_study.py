@@ -65,7 +65,9 @@ def test_the_command_gives_the_same_for_any_number_of_jobs(cli, made_up, tmp_pat
     one, two = cli(*study, tmp_path / "1", "--jobs", 1), cli(*study, tmp_path / "2", "--jobs", 2, "--no-figures")
     assert one.status == 0 and "split by source" in one.out and one.out == two.out
     assert len(pd.read_csv(tmp_path / "2" / "scores.csv")) == 8
-    for table in (tmp_path / "2").iterdir():
+    tables = list((tmp_path / "2").glob("*.csv"))
+    assert len(tables) == 7
+    for table in tables:
         assert table.read_bytes() == (tmp_path / "1" / table.name).read_bytes()
     assert {path.stem for path in (tmp_path / "1").glob("*.png")} == {
         "corner",
