@@ -166,8 +166,8 @@ def _physics(burst: Findings) -> Row:
     burst.flux, burst.polarisation = flux.measure_flux(*fitted), polarisation.measure_polarisation(*fitted)
     scintles = None if burst.row["type"] == "VI" else scintillation.measure_scintillation(*fitted)
     row = burst.flagged(Flag.POLARISATION_UNCALIBRATED) if burst.polarisation else {}
-    for found in filter(None, (burst.flux, scintles, burst.polarisation)):
-        row |= found.columns()
+    for found in (burst.flux, scintles, burst.polarisation):
+        row |= found.columns() if found else {}
     return row | flux.energy_columns(burst.row | row)
 
 

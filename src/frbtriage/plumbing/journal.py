@@ -43,7 +43,7 @@ class Journal:
         check_version(self.path, version, FORMAT_VERSION)
         return key
 
-    def __contains__(self, key: str) -> bool:
+    def __contains__(self, key: object) -> bool:
         return key in self._offsets
 
     def __len__(self) -> int:
