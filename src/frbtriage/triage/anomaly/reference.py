@@ -28,6 +28,7 @@ _PEERS = 1500  # a burst is compared with this many of like S/N
 _AXES = 24  # of the embedding
 _NEIGHBOURS = 3
 _RESCORED = 800
+_PROVING_SNR = 10.0
 _CALIBRATED = (0.75, 0.8, 0.85, 0.9, 0.95)
 _RARE, _TELLING = 0.1, 0.02  # shares of the peers that show a sign as strongly
 
@@ -65,13 +66,16 @@ def check_count(count: int, remark: str = "") -> None:
         raise InputError(f"a reference needs {MIN_BURSTS} to {MAX_BURSTS} ordinary bursts, found {count}{remark}")
 
 
-def _rarity(values: np.ndarray, peers: np.ndarray) -> np.ndarray:
-    """For each sign, the share of `peers` (sign, burst) with as high a value. Beyond the highest few it decays."""
-    n_peers = peers.shape[1]
+def _rarity(values: np.ndarray, peers: np.ndarray, snr: float) -> np.ndarray:
+    """For each sign, the share of `peers` (sign, burst) with as high a value.
+
+    Beyond the highest few it decays, but only as far as a burst of this S/N could prove.
+    """
+    n_peers, most = peers.shape[1], min((snr / _PROVING_SNR) ** 2, 30)
     share = (np.count_nonzero(peers >= values[:, None], axis=1) + 1) / (n_peers + 1)
     for sign in np.flatnonzero(share < 3 / n_peers):
         top = np.sort(peers[sign])[-max(n_peers // 50, 10) :]
-        share[sign] *= np.exp(-min(max(values[sign] - top[-2], 0) / (top.mean() - top[0] + 1e-3), 30))
+        share[sign] *= np.exp(-min(max(values[sign] - top[-2], 0) / (top.mean() - top[0] + 1e-3), most))
     return share
 
 
@@ -128,7 +132,8 @@ class Reference:
         for column, place in enumerate(places):
             peers = self._peers(self.snr[place])
             own = np.clip(place - peers.start, 0, peers.stop - peers.start - 1)
-            evidence = self.weights / _rarity(self.signs[:, place], np.delete(self.signs[:, peers], own, axis=1))
+            others = np.delete(self.signs[:, peers], own, axis=1)
+            evidence = self.weights / _rarity(self.signs[:, place], others, self.snr[place])
             scores[:, column] = np.log([evidence[:-1].sum(), evidence.sum()])
         return replace(self, scores=np.sort(scores, axis=1))
 
@@ -168,7 +173,9 @@ class Reference:
         if self.network and burst.embedding is not None:
             point = np.append(burst.embedding, 1).astype(np.float32) @ self.projection
             values = np.append(values, np.float32(self._distance(point)))
-        return self.weights[: len(values)] / _rarity(values, self.signs[: len(values), self._peers(burst.snr)])
+        return self.weights[: len(values)] / _rarity(
+            values, self.signs[: len(values), self._peers(burst.snr)], burst.snr
+        )
 
     def judge(self, burst: Appearance) -> Oddness:
         evidence = self.evidence(burst)

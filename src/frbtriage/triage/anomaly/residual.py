@@ -10,6 +10,7 @@ from frbtriage.prepare.resample import cut_window, halved, regroup_channels
 _N_BANDS = 16
 _GAP_CELLS = 24
 _MAX_PIXELS = 256
+_EDGE_SNR = 15.0  # below this any pulse may seem to stop dead
 
 
 def _surroundings(prepared: Prepared, image: np.ndarray) -> np.ndarray:
@@ -117,7 +118,7 @@ def residual_signs(prepared: Prepared, measurement: Measurement) -> dict[str, fl
         "residual": image / total,
         "profile_residual": profile / total,
         "dip": dip / total,
-        "abrupt_end": 0 if saturated else _abrupt_end(*profiles),
+        "abrupt_end": 0 if saturated or measurement.snr < _EDGE_SNR else _abrupt_end(*profiles),
         "spectral_gap": _spectral_gap(prepared, model),
         "humps": max(humps, 0),
     }
