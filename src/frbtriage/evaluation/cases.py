@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PureWindowsPath
 
+from frbtriage.core.flags import Flag
 from frbtriage.core.options import NO_OPTIONS, Options
 from frbtriage.core.recording import Recording
 from frbtriage.core.waterfall import Waterfall
@@ -55,19 +56,21 @@ def _read(source: Source, labels: Mapping[str, str]) -> Labelled:
 
 def _judged(source: Source, verdict: Verdict) -> Labelled:
     """A recording is cut at the verdict's time and DM. A file that is dedispersed already holds one burst."""
-    if isinstance(source.open(), Recording):
-        if verdict.time_s is None:  # the brightest burst may be quite another candidate
-            raise InputError(f"{verdict.place}: {source.path} is a recording, so the line needs a time_s")
+    if raw := isinstance(source.open(), Recording):
         dm = source.options.dm if verdict.dm is None else verdict.dm
         source = replace(source, options=replace(source.options, dm=dm, time_s=verdict.time_s))
     waterfall = source.read()
+    if raw and verdict.time_s is None and {Flag.NO_BURST_FOUND, Flag.RFI}.isdisjoint(waterfall.flags):
+        raise InputError(
+            f"{verdict.place}: {source.path} holds a burst, so the line needs a time_s to say what it means"
+        )
     return Labelled(waterfall, verdict.label, None, marks_of(waterfall, source.path), source.options)
 
 
 def _file_of(verdict: Verdict, table: Path, given: Mapping[str, set[Path]]) -> Path | None:
-    """The file as the line names it, from here or from the table's folder; else its only namesake among `given`."""
+    """The file as the line names it, from the table's folder or from here; else its only namesake among `given`."""
     named = Path(*PureWindowsPath(verdict.file).parts) if "\\" in verdict.file else Path(verdict.file)
-    found = [path for path in (named, table.parent / named, table.parent / named.name) if path.is_file()]
+    found = [path for path in (table.parent / named, named, table.parent / named.name) if path.is_file()]
     if not given:
         return found[0] if found else named
     namesakes = given.get(named.name, set())

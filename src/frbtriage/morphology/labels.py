@@ -1,7 +1,6 @@
 """Tables that give bursts' types, for scoring and training."""
 
 import math
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
@@ -52,7 +51,7 @@ def read_verdicts(path: Path) -> list[Verdict] | None:
         except InputError as error:
             raise InputError(f"{where(table, position)}: {error}") from error
         if label:
-            file, name = (re.sub(r"^'(?=\s*[-=+@])", "", row.get(key, "")) for key in ("file", "name"))
+            file, name = row["file"], row.get("name", "")
             time_s, dm = (None if math.isnan(value := row.get(key, math.nan)) else value for key in ("time_s", "dm"))
             verdicts.append(Verdict(file, name, time_s, dm, label, where(table, position)))
     if not verdicts:

@@ -19,7 +19,7 @@ _log = logging.getLogger(__name__)
 
 _BATCH = 250
 
-TARGETS = [("chances", "f4", len(TYPES)), ("narrow", "f4"), ("odd", "f4")]
+TARGETS = np.dtype([("chances", "f4", len(TYPES)), ("narrow", "f4"), ("odd", "f4")])
 
 
 class Example(NamedTuple):
@@ -41,7 +41,7 @@ class Examples:
 
     @property
     def record(self) -> np.dtype:
-        return np.dtype([("inputs", "f2", self.input_shape), *TARGETS])
+        return np.dtype([("inputs", "f2", self.input_shape), *TARGETS.descr])
 
     def __len__(self) -> int:
         return self.path.stat().st_size // self.record.itemsize if self.path.exists() else 0

@@ -46,7 +46,7 @@ def logits_of(network: nn.Module, examples: Examples, numbers: np.ndarray) -> tu
         for batch in np.array_split(numbers, -(-len(numbers) // 128)):
             records = examples.read(batch)
             logits.append(network(_inputs(records, device))[0].cpu())
-            targets.append(records[[name for name, *_ in TARGETS]].astype(TARGETS))
+            targets.append(records[list(TARGETS.names or ())].astype(TARGETS))
     return torch.cat(logits), np.concatenate(targets)
 
 

@@ -19,7 +19,8 @@ TRAINING_STREAMS = range(1, 20)  # test sets have stream 0
 
 def _random_shape(rng: np.random.Generator, source: Recipe | Injection) -> Simulation:
     """Emission that is surely there, but of no type."""
-    telescope, noise, snr = getattr(source, "recipe", source).telescope, None, draw_snr(rng, multi=True)
+    recipe = source.recipe if isinstance(source, Injection) else source
+    telescope, noise, snr = recipe.telescope, None, draw_snr(rng, multi=True)
     if isinstance(source, Injection) and (stretch := source.stretch(rng)):
         telescope, noise = stretch.telescope, stretch.varied(rng)
     return Simulation(draw_random_shape(rng, snr, telescope, noise), None, snr, np.zeros(len(TYPES)))
@@ -28,7 +29,7 @@ def _random_shape(rng: np.random.Generator, source: Recipe | Injection) -> Simul
 def _located(drawn: Simulation, prepared: Prepared) -> bool:
     """Whether preparation settled on what was put in. If it took noise or RFI instead, the label would be wrong."""
     if (burst := drawn.burst) is None:
-        return drawn.chances.any() or prepared.snr > 0.3 * drawn.snr
+        return bool(drawn.chances.any()) or prepared.snr > 0.3 * drawn.snr
     box, dt_s = prepared.box, prepared.dt_s
     if box.snr < BURST_SNR - 1:
         return False

@@ -9,7 +9,6 @@ import numpy as np
 
 from frbtriage.core.waterfall import Waterfall
 from frbtriage.measure import Measurement
-from frbtriage.morphology.boundaries import shipped_boundaries
 from frbtriage.morphology.prediction import Prediction
 from frbtriage.morphology.sweep import measure_sweep, telling_dm
 from frbtriage.morphology.types import TYPES
@@ -28,6 +27,8 @@ def evidence_of(
     prediction: Prediction, prepared: Prepared, waterfall: Waterfall, measurement: Measurement
 ) -> dict[str, float]:
     """Everything that the decision may weigh, by name. A stored decision keeps the names that it uses."""
+    from frbtriage.morphology.boundaries import shipped_boundaries  # loads SciPy, which only the fit needs
+
     count, dm = len(measurement.components), telling_dm(waterfall)
     fitted = measurement.evidence if dm else measurement.evidence._replace(dm_ratio=1, dm_sigmas=100)
     by_fit = shipped_boundaries().chances(measurement.burst, measurement.band_mhz)

@@ -204,8 +204,9 @@ class Reference:
 
     def save(self, path: Path) -> None:
         arrays = {entry.name: getattr(self, entry.name) for entry in fields(self) if entry.name != "shape_folder"}
+        arrays["points"] = self.points.astype(np.float16)
         with path.open("wb") as file:
-            np.savez_compressed(file, format_version=FORMAT_VERSION, **arrays | {"points": self.points.astype("f2")})
+            np.savez_compressed(file, format_version=FORMAT_VERSION, **arrays)
 
     @classmethod
     def load(cls, model: Path | None = None) -> "Reference":
