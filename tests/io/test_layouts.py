@@ -117,6 +117,8 @@ TEXTS = {
     "axes": lambda path: LABELLED.to_csv(path, sep="\t", index_label="MHz"),
     "axes without a corner": lambda path: LABELLED.to_csv(path, index_label=False),
     "empty rows around labels": lambda path: path.write_text(f"{',' * 256}\n".join(["", LABELLED.to_csv(), ""])),
+    "separators at the end": lambda path: np.savetxt(path, MASKED, delimiter=",", newline=",\n"),
+    "spreadsheet errors": lambda path: pd.DataFrame(MASKED).to_csv(path, index=False, na_rep="#DIV/0!"),
     "named columns": lambda path: pd.DataFrame(MASKED).add_prefix("t").to_csv(path, index=False),
     "decimal commas": lambda path: LABELLED.to_csv(path, sep=";", decimal=",", index=False, header=False),
 }
@@ -173,6 +175,13 @@ def test_whether_a_candidate_was_binned(tmp_path, n_samples, sigma, finish, fact
     if flags:
         settled = io.open(path, Options(dt_s=2 * DT))
         assert (settled.dt_s, settled.flags) == (2 * DT, ())
+
+
+def test_a_bad_cell_does_not_make_the_first_channel_a_title(tmp_path):
+    path = writers.text(tmp_path / "a", DATA)
+    path.write_text("about" + path.read_text())
+    with pytest.raises(InputError, match=r"line 1: .*about"):
+        io.open(path, AXES)
 
 
 def test_empty_cells_at_the_edge_of_the_band_are_ambiguous(tmp_path):

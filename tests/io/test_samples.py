@@ -195,3 +195,20 @@ def test_spliced_bands_that_overlap(tmp_path):
     np.testing.assert_array_equal(merged_mhz, FREQ[:60][::-1])
     np.testing.assert_allclose(merged[::-1][[0, 30, 31]], [data[0], (data[30] + data[34]) / 2, data[35]])
     assert recording.channel_mhz == 5
+
+
+@pytest.mark.parametrize(
+    ("name", "top_bits", "half"),
+    [
+        ("parkes_rfi_2bit.fil", 0xAA, 2),
+        ("parkes_rfi_4bit.fil", 0x88, 8),
+        ("askap_frb20180417a.fil", 0x80, 128),
+        ("arecibo_frb20121102a_b58.fil", 0x80, 128),
+    ],
+)
+def test_real_samples_made_signed_without_a_key(tmp_path, shared_data, name, top_bits, half):
+    head, end, samples = (shared_data / "telescopes" / name).read_bytes().partition(b"HEADER_END")
+    (tmp_path / "a").write_bytes(head + end + (np.frombuffer(samples, "u1") ^ top_bits).tobytes())
+    original, signed = io.open(shared_data / "telescopes" / name), io.open(tmp_path / "a")
+    np.testing.assert_array_equal(signed.spectra(0, 1000), original.spectra(0, 1000) - half)
+    assert original.flags == signed.flags == ()

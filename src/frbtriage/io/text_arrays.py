@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import TextIO
@@ -20,7 +19,9 @@ _MAX_LINE = 2**25
 _MAX_TITLE_LINES = 100
 # A line of as many names, of which one is the DM, heads a list.
 _DM_COLUMN = re.compile(rf"^(?=.*\bdm\b(?! *[=:\d]))(?:[^\w\n]*+\w++){{{MIN_COLUMNS}}}", re.IGNORECASE | re.MULTILINE)
-_MISSING = {"", "--", "NA", "N/A", "#N/A"}
+_MISSING = {"", "--", "NA", "na", "N/A", "n/a", "null", "None"}
+_SPREADSHEET_ERROR = re.compile(r"#(?:N/A|DIV/0!|NUM!|VALUE!|REF!|NAME\?)")
+_NUMBER = re.compile(r"[-+]?(?:[\d.]+(?:e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
 
 
 def is_text_array(path: Path) -> bool:
@@ -43,10 +44,10 @@ def read(path: Path, options: Options) -> Waterfall:
     empty: set[int] = set()
     with _opened(path) as file:
         for line_number, cells in _rows(file):
-            row = _numbers(cells, line_number)
-            if len(rows) == len(empty) and (_is_axis(row) or _is_axis(row[1:])):
+            if len(rows) == len(empty) and _is_axis(_numbers(cells[1:], line_number)):
                 rows, empty = {}, set()
                 continue
+            row = _numbers(cells, line_number)
             if len(row) != (length := len(next(iter(rows.values()), row))):
                 raise InputError(f"line {line_number} has {len(row)} values, but the first channel has {length}")
             rows[line_number] = row
@@ -56,10 +57,12 @@ def read(path: Path, options: Options) -> Waterfall:
         raise InputError("unknown format: found text, but no rows of numbers")
     filled = [row for line_number, row in rows.items() if line_number not in empty]
     if _is_axis(np.array([row[0] for row in filled])):
-        return with_given_axes(np.array([row[1:] for row in filled], np.float32), options)
-    if outer := empty & {min(rows), max(rows)}:
+        data = np.array([row[1:] for row in filled], np.float32)
+    elif outer := empty & {min(rows), max(rows)}:
         raise InputError(f"line {min(outer)} has only empty cells: write nan in it for a masked channel, or delete it")
-    return with_given_axes(np.array(list(rows.values()), np.float32), options)
+    else:
+        data = np.array(list(rows.values()), np.float32)
+    return with_given_axes(data[:, :-1] if np.isnan(data[:, -1]).all() else data, options)  # a separator ends each line
 
 
 def _opened(path: Path) -> TextIO:
@@ -78,14 +81,14 @@ def _rows(file: TextIO) -> Iterator[tuple[int, list[str]]]:
     for line_number, whole in enumerate(iter(lambda: file.readline(_MAX_LINE), ""), 1):
         if len(whole) == _MAX_LINE:
             raise InputError(f"too large: line {line_number} is longer than {_MAX_LINE} characters")
-        line = re.split(r"#(?!N/A)", whole, maxsplit=1)[0].rstrip("\r\n").replace('"', "")
+        line = _SPREADSHEET_ERROR.sub("nan", whole).partition("#")[0].rstrip("\r\n").replace('"', "")
         if not line.strip():
             continue
         if not has_begun:
             separator = _separator(line)
         line = line.replace("\N{MINUS SIGN}", "-")
         cells = [cell.strip() for cell in (line if separator == "," else line.replace(",", ".")).split(separator)]
-        if has_begun or (len(cells) >= MIN_SAMPLES and _are_numbers(cells)):
+        if has_begun or (len(cells) >= MIN_SAMPLES and _mostly_numbers(cells)):
             has_begun = has_begun or any(cells)
             yield line_number, cells
         elif line_number > _MAX_TITLE_LINES:
@@ -99,10 +102,11 @@ def _numbers(cells: list[str], line_number: int) -> np.ndarray:
         raise InputError(f"line {line_number}: {str(error)[:80]}") from None
 
 
-def _are_numbers(cells: list[str]) -> bool:
-    with suppress(InputError):
-        return bool(_numbers(cells, 0).size)
-    return False
+def _mostly_numbers(cells: list[str]) -> bool:
+    """A channel with a bad cell must not pass for a title."""
+    return sum(cell in _MISSING or _NUMBER.fullmatch(cell) is not None for cell in cells) > 0.9 * len(cells) and (
+        any(map(_NUMBER.fullmatch, cells)) or not any(cells)
+    )
 
 
 def _separator(line: str) -> str | None:
