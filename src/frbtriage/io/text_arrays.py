@@ -47,7 +47,7 @@ def read(path: Path, options: Options) -> Waterfall:
             if len(rows) == len(empty) and _is_axis(_numbers(cells[1:], line_number)):
                 rows, empty = {}, set()
                 continue
-            row = _numbers(cells, line_number)
+            row = _numbers(cells, line_number).astype(np.float32)
             if len(row) != (length := len(next(iter(rows.values()), row))):
                 raise InputError(f"line {line_number} has {len(row)} values, but the first channel has {length}")
             rows[line_number] = row
