@@ -60,6 +60,16 @@ def test_three_drifting_components_stay_apart_with_their_drift():
     assert len(sharp) >= 15 and sum(sigmas(values, "dm_structure", DM) < 3 for values in sharp) >= len(sharp) - 1
 
 
+def test_a_train_that_a_search_has_stacked_at_too_high_a_dm_is_taken_apart():
+    parts = [part(60 + 7 * n, 1.5, 1440 - 85 * n, 25, ref_mhz=1200).sloping(1440 - 85 * n, 5) for n in range(3)]
+    good = []
+    for seed in range(10):
+        burst = scene(*parts, snr=35, shape=(128, 160), band=(1200.0, 1500.0), dm_error=-22, seed=seed)
+        values = measure(prepare(burst), dm=DM + 22).values
+        good.append(values["n_components"] == 3 and sigmas(values, "dm", DM) < 3)
+    assert sum(good) >= 9
+
+
 @pytest.mark.parametrize("dm_error", [0, 0.1, -1])
 def test_the_dm_of_sharpest_structure_follows_the_data(dm_error):
     misses = []

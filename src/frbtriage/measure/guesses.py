@@ -4,18 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from frbtriage.core.burst import STEEPNESS
 from frbtriage.measure import model
 from frbtriage.measure.grid import Bands
-from frbtriage.measure.model import ARRIVAL, CURVATURE, FLUENCE, SLOPE, SMEAR, TAIL, TILT, VARIANCE
+from frbtriage.measure.model import ARRIVAL, FLUENCE, TAIL, VARIANCE
 from frbtriage.measure.solve import Fit
 from frbtriage.prepare.find import brightest_box, sub_band_series
 
 _TRIAL_SNR = 3.8
 _FAR_TRIAL_SNR = 4.6
-_TRAIN_SNR = 14.0  # a fainter burst cannot show its drift as steps
-_TRAIN_TILT = 0.7  # widths, over the burst's rms bandwidth
-_MAX_TRAIN = 4
 
 
 def _guess(bands: Bands, lit: slice, start: int, width: int, residual: np.ndarray, tail: float) -> np.ndarray:
@@ -94,34 +90,3 @@ def with_split(fit: Fit, *, always: bool = False) -> Iterator[np.ndarray]:
     yield split(0.2 * tail - 0.8 * sigma, 0.2 * tail + 0.8 * sigma, 0.5, 0.55 * sigma, 0.7 * tail + 0.1 * sigma)
     if tail > 0.7 * sigma:  # a second component may pass for a tail
         yield split(0.3 * tail, 1.7 * tail + sigma, 0.35, sigma + 0.1 * tail, 0.25 * tail)
-
-
-def as_drifting_train(fit: Fit) -> Iterator[np.ndarray]:
-    """One more component, and all of them strung along the burst at the waterfall's own DM.
-
-    A fit of too few components takes a train's drift for a wrong DM, which then hides the rest.
-    """
-    bands, params, count = fit.pixels.bands, fit.params, len(fit.model.images) + 1
-    if count > _MAX_TRAIN or fit.snr < _TRAIN_SNR:
-        return
-    power, timing = fit.component_power, model.timing(bands, params, fit.model.spectra)
-    share, sigma = power.sum(axis=0) / power.sum(), float(np.average(timing.sigma, weights=power))
-    time = np.average(timing.centre, axis=0, weights=power + 1e-12) - bands.offset - bands.own_sweep * bands.delay
-    position = bands.log_ratio / bands.log_span
-    spread = np.sqrt(share @ (position - share @ position) ** 2) + 1e-3
-    if -(share * (position - share @ position)) @ time < _TRAIN_TILT * sigma * spread or not _leaves_structure(fit):
-        return
-    places = np.interp((np.arange(count) + 0.5) / count, np.cumsum(share) - share / 2, position)
-    own, spread = np.zeros((count, model.N_OWN)), 0.75 * spread * 2**0.5
-    own[:, FLUENCE] = model.parts(params)[:, FLUENCE].sum() / count
-    own[:, TILT], own[:, CURVATURE] = places / spread**2, -0.5 / spread**2
-    own[:, ARRIVAL], own[:, VARIANCE] = np.interp(places, position, time), (0.75 * sigma) ** 2
-    own[:, SLOPE] = STEEPNESS * 0.75 * sigma
-    yield model.joined(np.array([bands.own_sweep, 0.5 * params[TAIL] + 0.1 * sigma, -4, params[SMEAR]]), own)
-
-
-def _leaves_structure(fit: Fit) -> bool:
-    """Whether the residual under the burst is larger than noise would often be."""
-    image = fit.model.images.sum(axis=0)
-    lit = image > 0.1 * image.max()
-    return bool((fit.residual[lit] ** 2).sum() > lit.sum() - len(fit.params))

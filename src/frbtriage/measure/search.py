@@ -5,10 +5,10 @@ from itertools import chain
 
 import numpy as np
 
-from frbtriage.measure import model
+from frbtriage.measure import model, trains
 from frbtriage.measure.grid import Bands
 from frbtriage.measure.grouping import Pairs, merged
-from frbtriage.measure.guesses import as_drifting_train, first_guess, with_residual_peaks, with_split
+from frbtriage.measure.guesses import first_guess, with_residual_peaks, with_split
 from frbtriage.measure.interference import without_interference
 from frbtriage.measure.noise import noise_levels
 from frbtriage.measure.pruning import chi2_gain, needed_gain, pruned
@@ -38,7 +38,7 @@ class SearchResult:
 def _grown(fit: Fit) -> tuple[Fit | None, float]:
     """The fit with one more Gaussian if the data call for one, and how near the best trial came to that."""
     bands, nearest = fit.pixels.bands, 0.0
-    for params in chain(with_residual_peaks(fit), with_split(fit), as_drifting_train(fit)):
+    for params in chain(with_residual_peaks(fit), with_split(fit), trains.at_own_dm(fit)):
         pixels, needed = pixels_for(bands, params), needed_gain(fit, params)
         before = Fit(pixels, fit.params)
         trial = minimise(Fit(pixels, params), tolerance=0.05 * needed, goal=before.cost - 0.7 * needed)
@@ -59,6 +59,16 @@ def _grown_fully(fit: Fit) -> tuple[Fit, float]:
             return fit, nearest
         fit = grown
     return fit, 1.0
+
+
+def _unstacked(fit: Fit) -> Fit:
+    """The fit or, if it explains more for its number of Gaussians, a drifting train at a lower DM."""
+    for start in trains.unstacked(fit):
+        trial = settle(fit.pixels.bands, start)
+        extra = len(trial.model.images) - len(fit.model.images)
+        if chi2_gain(trial, fit.params) > (extra + 0.3) * needed_gain(fit, trial.params):
+            fit = trial
+    return fit
 
 
 def _with_count(fit: Fit, count: int) -> Fit:
@@ -87,6 +97,8 @@ def find_components(bands: Bands, count: int | None = None) -> SearchResult:
     refined = noise_levels(bands, rich.by_sample.residual * np.sqrt(bands.power * levels[:, None]))
     if np.average(np.abs(np.log(refined / levels)), weights=rich.component_power.sum(axis=0)) > 0.1:
         rich, next_gain = _grown_fully(settle(bands.reweighted(refined), rich.params))
+    if (train := _unstacked(rich)) is not rich:
+        rich, next_gain = _grown_fully(train)
     n_grown = len(model.parts(rich.params))
     fit = rich = without_interference(rich)
     while (poorer := pruned(fit)) is not None:
