@@ -118,7 +118,7 @@ def run_night(folder, noises, rng, verbose):
     ranked = [(frb_of(scans[Path(row["file"]).name][0], row["time_s"], best_dm(row)), row) for row in rows]
     alerts = Counter(frb for frb, row in ranked if row["priority"] > ALERT_ABOVE)
     tally.update(
-        read=sum(row["type"] is not None for row in rows),
+        read=sum(row["n_channels"] is not None for row in rows),
         errors=sum(row["status"] != "ok" for row in rows),
         frbs=len(bright),
         by_priority=on_top([(frb, row["priority"]) for frb, row in ranked], bright),
@@ -131,7 +131,7 @@ def run_night(folder, noises, rng, verbose):
     )
     for frb, row in ranked if verbose else ():
         wrong = alerts[frb] != 1 if frb in bright else not frb
-        if wrong and (row["priority"] > ALERT_ABOVE or (frb and not alerts[frb] and row["type"])):
+        if wrong and (row["priority"] > ALERT_ABOVE or (frb and not alerts[frb] and row["n_channels"])):
             print(folder.name, Path(row["file"]).name, frb, *(row[name] for name in ("time_s", "dm_data", "dm", "snr")))
             print("   ", *(row[name] for name in ("type", "width_ms", "flags", "priority", "reason")))
     return tally

@@ -1,0 +1,52 @@
+"""Telling a transmitter's chirp from a dispersed pulse: it sweeps in a straight line, where dispersion curves.
+
+Over a part of the band the two can match so well that a search reports the chirp at the DM of an FRB.
+"""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from frbtriage.core.dispersion import delay_s
+from frbtriage.prepare import Prepared
+from frbtriage.prepare.resample import cut_window, regroup_channels
+
+_N_BANDS = 32
+_REACH, _SEARCHED = 160, 16  # pixels on either side of the burst, each about a quarter of its width
+_TILTS = np.sinh(np.linspace(-1, 1, 61) * np.arcsinh(200 / 12)) * 12  # pixels across the band
+_WIDTHS = (2, 4, 8)
+_CLEARLY, _BETTER = 50.0, 1.05  # a straight line must gain this much in S/N squared, and by this factor
+
+
+def is_chirp(prepared: Prepared, dm: float) -> bool:
+    """Whether a straight line through the raw data holds clearly more of the pulse than the sweep of any DM does."""
+    curved, straight = track_powers(prepared, dm)
+    return straight > max(curved + _CLEARLY, _BETTER * curved)
+
+
+def track_powers(prepared: Prepared, dm: float) -> tuple[float, float]:
+    """The S/N squared along the best dispersed track and along the best straight one. `dm` is the waterfall's."""
+    box, step = prepared.box, max(prepared.box.width // 4, 1)
+    n_bands = min(_N_BANDS, len(prepared.data))
+    freq_mhz = np.interp(np.arange(n_bands) + 0.5, (0, n_bands), prepared.band_mhz)
+    centre_mhz = float(prepared.freq_mhz[box.channels].mean())
+    curve = delay_s(1, freq_mhz, centre_mhz) / (step * prepared.dt_s)
+    tangent = (freq_mhz - centre_mhz) * np.interp(centre_mhz, freq_mhz, np.gradient(curve, freq_mhz))
+    bow = (dm + prepared.dm_offset) * (tangent - curve)
+    if not np.ptp(bow) > 2:
+        return 0.0, 0.0
+    window = cut_window(prepared.data, box.start + box.width // 2 - _REACH * step, 2 * _REACH, step)
+    bands = regroup_channels(window, prepared.weight, n_bands)[0]
+    tilts = _TILTS[:, None] / np.ptp(curve)
+    return _best_power(bands, tilts * curve), _best_power(bands, bow + tilts * tangent)
+
+
+def _best_power(bands: np.ndarray, delays: np.ndarray) -> float:
+    """The most S/N squared along any row of `delays`, summed over bands so that the spectrum does not matter."""
+    best, sums = 0.0, bands
+    for width in _WIDTHS:
+        sums = sums[:, : -(width // 2)] + sums[:, width // 2 :]
+        windows = sliding_window_view(np.maximum(sums, 0) ** 2 / width - 0.5, 2 * _SEARCHED, axis=1)
+        starts = np.rint(np.clip(delays, -1e6, 1e6)).astype(int) + _REACH - _SEARCHED - width // 2
+        inside = (starts >= 0) & (starts < windows.shape[1])
+        best = max(best, float(np.einsum("tb,tbs->ts", inside, windows[np.arange(len(bands)), starts * inside]).max()))
+    return best
