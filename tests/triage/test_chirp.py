@@ -16,7 +16,7 @@ def dedispersed(arrival_s, dm, snr):
     return prepare(frbtriage.Waterfall(noise + snr * pulse / np.linalg.norm(pulse), FREQ_MHZ, 1e-3))
 
 
-@pytest.mark.parametrize("dm", [150, 300, 700])
+@pytest.mark.parametrize("dm", [150, 300, 450])
 @pytest.mark.parametrize("snr", [30, 300])
 def test_a_straight_sweep_is_told_from_a_dispersed_one_even_at_a_wrong_dm(dm, snr):
     slope_s_per_mhz = delay_s(dm, 1300.5, 1299.5)

@@ -12,7 +12,7 @@ from frbtriage.prepare.resample import cut_window, regroup_channels
 
 _N_BANDS = 32
 _REACH, _SEARCHED = 160, 16  # pixels on either side of the burst, each about a quarter of its width
-_TILTS = np.sinh(np.linspace(-1, 1, 61) * np.arcsinh(200 / 12)) * 12  # pixels across the band
+_TILTS = 12 * np.sinh(np.linspace(-5, 5, 61))  # pixels across the band: fine near 0, and up to 900
 _WIDTHS = (2, 4, 8)
 _CLEARLY, _BETTER = 50.0, 1.05  # a straight line must gain this much in S/N squared, and by this factor
 
@@ -36,17 +36,23 @@ def track_powers(prepared: Prepared, dm: float) -> tuple[float, float]:
         return 0.0, 0.0
     window = cut_window(prepared.data, box.start + box.width // 2 - _REACH * step, 2 * _REACH, step)
     bands = regroup_channels(window, prepared.weight, n_bands)[0]
-    tilts = _TILTS[:, None] / np.ptp(curve)
-    return _best_power(bands, tilts * curve), _best_power(bands, bow + tilts * tangent)
+    return _best_power(bands, 0 * bow, curve / np.ptp(curve)), _best_power(bands, bow, tangent / np.ptp(tangent))
 
 
-def _best_power(bands: np.ndarray, delays: np.ndarray) -> float:
-    """The most S/N squared along any row of `delays`, summed over bands so that the spectrum does not matter."""
-    best, sums = 0.0, bands
+def _best_power(bands: np.ndarray, bow: np.ndarray, shape: np.ndarray) -> float:
+    """The most S/N squared along `bow` plus any multiple of `shape`."""
+    at = int(_powers(bands, bow + _TILTS[:, None] * shape).argmax())
+    finer = np.linspace(_TILTS[max(at - 1, 0)], _TILTS[min(at + 1, len(_TILTS) - 1)], 21)
+    return float(_powers(bands, bow + finer[:, None] * shape).max())
+
+
+def _powers(bands: np.ndarray, delays: np.ndarray) -> np.ndarray:
+    """The S/N squared along each row of `delays`, summed over bands so that the spectrum does not matter."""
+    best, sums = np.zeros(len(delays)), bands
     for width in _WIDTHS:
         sums = sums[:, : -(width // 2)] + sums[:, width // 2 :]
         windows = sliding_window_view(np.maximum(sums, 0) ** 2 / width - 0.5, 2 * _SEARCHED, axis=1)
         starts = np.rint(np.clip(delays, -1e6, 1e6)).astype(int) + _REACH - _SEARCHED - width // 2
         inside = (starts >= 0) & (starts < windows.shape[1])
-        best = max(best, float(np.einsum("tb,tbs->ts", inside, windows[np.arange(len(bands)), starts * inside]).max()))
+        best = np.maximum(best, np.einsum("tb,tbs->ts", inside, windows[np.arange(len(bands)), starts * inside]).max(1))
     return best
