@@ -23,14 +23,15 @@ def test_presets_stand_on_the_ground_and_have_names_of_their_own():
         assert all(observatory.named(name.upper()) is preset for name in (preset.name, *preset.aliases))
 
 
-def test_a_headers_telescope_gives_site_beam_and_sefd():
+def test_a_headers_telescope_gives_site_and_beam_but_no_sefd():
     found = completed(Observation(telescope="PKS"), None, L_BAND)
-    assert (found.telescope, found.site_m, found.sefd_jy) == ("Parkes", load_observatory("parkes").site_m, 40)
+    assert (found.telescope, found.site_m, found.sefd_jy) == ("Parkes", load_observatory("parkes").site_m, None)
     assert 2 * found.radius_deg * 1200 / 1374 == pytest.approx(14.2 / 60, rel=0.05)  # the multibeam's central beam
 
 
 def test_an_sefd_holds_only_in_its_receivers_band():
-    assert completed(Observation(telescope="Parkes"), None, L_BAND * 6).sefd_jy is None
+    parkes = load_observatory("parkes")
+    assert [completed(Observation(), parkes, band).sefd_jy for band in (L_BAND, L_BAND * 6)] == [40, None]
 
 
 def test_what_is_known_stays():

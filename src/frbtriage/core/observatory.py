@@ -52,21 +52,23 @@ def completed(observation: Observation, telescope: Observatory | None, freq_mhz:
     """The observation with the site, radius and SEFD that it lacks, from a user's telescope or else the header's.
 
     A user's telescope replaces the header's, and then the header's site too, since converters write any telescope.
-    The radius is the beam's at the bottom of the band, where it is widest.
+    The radius is the beam's at the bottom of the band, where it is widest. A preset's SEFD is only nominal, so it
+    counts only if the user has named the telescope.
     """
+    sefd_jy = None if telescope is None else telescope.sefd_at(float(np.min(freq_mhz) + np.max(freq_mhz)) / 2)
     in_header = named(observation.telescope)
     if (telescope := telescope or in_header) is None:
         return observation
     sites = [telescope.site_m, observation.site_m, in_header.site_m if in_header else None]
     if telescope == in_header:  # the header knows which antenna or station it was
         sites.insert(0, observation.site_m)
-    low_mhz, high_mhz = float(np.min(freq_mhz)), float(np.max(freq_mhz))
+    low_mhz = float(np.min(freq_mhz))
     return replace(
         observation,
         telescope=telescope.name,
         site_m=next(filter(None, sites), None),
         radius_deg=telescope.radius_at(low_mhz) if observation.radius_deg is None else observation.radius_deg,
-        sefd_jy=observation.sefd_jy or telescope.sefd_at((low_mhz + high_mhz) / 2),
+        sefd_jy=observation.sefd_jy or sefd_jy,
     )
 
 
