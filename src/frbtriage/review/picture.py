@@ -24,6 +24,7 @@ class Picture:
         model: The fit on the same grid, where there is one.
         time_ms: The outer edges of the time axis, counted from the burst.
         on: The pixels that hold the burst.
+        dm_offset: The DM (pc cm^-3) removed on top of the data's own.
     """
 
     data: np.ndarray
@@ -31,6 +32,7 @@ class Picture:
     band_mhz: tuple[float, float]
     time_ms: tuple[float, float]
     on: tuple[int, int]
+    dm_offset: float
 
     @classmethod
     def of(cls, result: Result) -> "Picture":
@@ -57,6 +59,7 @@ class Picture:
                 int(max((prepared.on.start - start) // scale, 0)),
                 int(min(-((start - prepared.on.stop) // scale), n_pixels)),
             ),
+            dm_offset=float(prepared.dm_offset),
         )
 
     def packed(self) -> dict[str, Any]:
@@ -69,6 +72,7 @@ class Picture:
             "band_mhz": self.band_mhz,
             "time_ms": self.time_ms,
             "on": self.on,
+            "dm_offset": self.dm_offset,
             "planes": [_pack(rest, _FINEST_STEP), *planes],
         }
 
