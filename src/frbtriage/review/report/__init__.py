@@ -48,7 +48,7 @@ class _Contents:
             self._digest.update(ascii([row.get("id"), row.get("snr"), row.get("mjd")]).encode())
             filled = {name: value for name, value in row.items() if value is not None}
             bulky = {name: filled.pop(name) for name in sorted(_BULKY & filled.keys())}
-            yield filled | {"kind": _kind(row)}, bulky | {"picture": outcome.picture}
+            yield filled | {"kind": kind_of(row)}, bulky | {"picture": outcome.picture}
 
     def summary(self) -> dict[str, Any]:
         """The name under which the browser keeps this report's verdicts, and the columns of its CSV."""
@@ -56,7 +56,8 @@ class _Contents:
         return {"digest": self._digest.hexdigest()[:16], "columns": flat}
 
 
-def _kind(row: Row) -> str:
+def kind_of(row: Row) -> str:
+    """How the report counts and folds a row: `burst`, `rfi`, `none`, `duplicate` or `failed`."""
     if row["status"] != "ok":
         return "failed"
     if row.get("duplicate_of"):

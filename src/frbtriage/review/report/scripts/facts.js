@@ -9,7 +9,7 @@ const SECTIONS = {
     arrival_s: "Arrival", reduced_chi2: "Reduced χ²", imposed: "Imposed",
   },
   "Flux, scintillation and polarisation": {
-    peak_flux_jy: "Peak flux", fluence_jy_ms: "Fluence", energy_erg: "Energy", energy_erg_low: "Energy, over z",
+    peak_flux_jy: "Peak flux", fluence_jy_ms: "Fluence", energy_erg: "Energy", energy_erg_low: "Its range",
     scintillation_mhz: "Scintillation", modulation_index: "Modulation index", rm: "RM", rm_snr: "S/N of the RM",
     rm_max: "RM searched to", linear_fraction: "L/I", linear_fraction_limit: "L/I", circular_fraction: "V/I",
     pa_deg: "Position angle", pa_shape: "Its course", pa_swing_deg: "Its swing",
@@ -50,7 +50,7 @@ const labelOf = name => LABELS[name] ?? name;
 const unitOf = name => name.startsWith("mjd") ? "" : GLOSSARY.columns[name]?.unit ?? "";
 
 function numberText(values, name) {
-  const value = values[name], error = values[`${name}_err`];
+  const value = values[name], error = values[name === "dm_offset" && values.dm == null ? "dm_err" : `${name}_err`];
   if (typeof value !== "number") return String(value);
   if (name.endsWith("_limit") || values[name.replace(/(_ms|_mhz)?$/, "_is_limit")]) return `< ${figures(value)}`;
   if (error > 0) return withError(value, error);
@@ -77,25 +77,25 @@ function measurementsOf(row) {
   });
 }
 
-function barLine(label, share, text, title = "") {
-  return having(make("div", make("span", label), styled(make("span.bar"), { "--share": percent(share) }), make("span", text)), { title });
-}
+const shareLine = (label, text, bar) => make("div", make("span", label), bar, make("span", text));
 
 function probabilitiesOf(row) {
   if (row.p_none == null) return null;
-  const line = (label, name, title) => barLine(label, row[name], percent(row[name]), title);
-  return having(make("section", make("h3", "Type"), make("div.bars",
-    TYPES.map(type => line(type, `p_${type}`, GLOSSARY.types[type])),
-    Object.entries(QUESTIONS).map(([name, label]) => line(label, name)))), { id: "probabilities" });
+  const types = TYPES.map(type => {
+    const chance = percent(row[`p_${type}`]), bar = styled(make("span.bar"), { "--share": chance });
+    return having(shareLine(type, chance, bar), { title: GLOSSARY.types[type] });
+  });
+  const questions = Object.entries(QUESTIONS).map(([name, label]) => shareLine(label, percent(row[name])));
+  return having(make("section", make("h3", "Type"), make("div.shares", types, questions)), { id: "probabilities" });
 }
 
 function termsOf(terms) {
   if (!terms) return null;
   const factors = Object.keys(terms).filter(name => !GLOSSARY.gains.includes(name));
   const gains = GLOSSARY.gains.filter(name => terms[name] >= SHOWN_GAIN).sort((a, b) => terms[b] - terms[a]);
-  const line = sign => name => barLine(TERMS[name] ?? name, terms[name], `${sign} ${fixed(terms[name], 2)}`);
+  const line = sign => name => shareLine(TERMS[name] ?? name, `${sign}${fixed(terms[name], 2)}`);
   return having(make("section", make("h3", "Priority = factors × ½ (1 + gains)"),
-    make("div.bars", factors.map(line("×")), gains.map(line("+")))), { id: "terms" });
+    make("div.shares", make("section", factors.map(line("×"))), make("section", gains.map(line("+"))))), { id: "terms" });
 }
 
 // A nested column, with a line for each of its parts.

@@ -6,21 +6,21 @@ const RISING = 1, FALLING = -1;
 
 // By their names in the address: the menu's words, the row's value, and the usual direction.
 const SORTS = new Map([
-  ["priority", ["Highest priority", "rank", RISING]],
+  ["priority", ["By priority", "rank", RISING]],
   ["certainty", ["Least certain", "certainty", RISING]],
-  ["time", ["Earliest", "timeOrder", RISING]],
-  ["snr", ["Brightest", "snr", FALLING]],
-  ["dm", ["Highest DM", "bestDm", FALLING]],
-  ["anomaly", ["Oddest", "anomaly", FALLING]],
-  ["repeater", ["Likeliest to repeat", "p_repeater", FALLING]],
-  ["width", ["Widest", "width_ms", FALLING]],
+  ["time", ["By time", "timeOrder", RISING]],
+  ["snr", ["By S/N", "snr", FALLING]],
+  ["dm", ["By DM", "bestDm", FALLING]],
+  ["anomaly", ["By anomaly", "anomaly", FALLING]],
+  ["repeater", ["By repeater chance", "p_repeater", FALLING]],
+  ["width", ["By width", "width_ms", FALLING]],
   ["name", ["By name", "name", RISING]],
   ["type", ["By type", "type", RISING]],
 ]);
 const ofKind = kind => row => row.kind === kind;
 const ofOrigin = origin => row => row.kind === "burst" && row.origin === origin;
 const SHOWN = new Map([
-  ["", ["Everything", () => true]],
+  ["", ["Any kind", () => true]],
   ["burst", ["Bursts", ofKind("burst")]],
   ["extragalactic", ["Extragalactic", ofOrigin("extragalactic")]],
   ["ambiguous", ["Ambiguous", ofOrigin("ambiguous")]],
@@ -33,7 +33,7 @@ const SHOWN = new Map([
 ]);
 
 for (const [name, [words, value]] of SORTS) {
-  if (name === "priority" || rows.some(row => value in row && row[value] != null)) controls.sort.add(new Option(words, name));
+  if (name === "priority" || rows.some(row => row[value] != null)) controls.sort.add(new Option(words, name));
 }
 for (const [name, [words, passes]] of SHOWN) {
   if (!name || rows.some(passes)) controls.show.add(new Option(words, name));

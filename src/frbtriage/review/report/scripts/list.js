@@ -1,12 +1,12 @@
 // Drawing the list, a page at a time.
 
 const PAGE_LINES = 100;
-const LONG_NAME = 20;  // a longer one gets the width of the list to itself
+const LONG_NAME = 15;  // a longer one gets the width of the list to itself
 
 const dates = gather(rows, row => row.mjd == null ? null : Math.floor(row.mjd));
 function timeText(row) {
   if (row.mjd == null) return row.time_s == null ? "" : `${fixed(row.time_s, 3)} s`;
-  return dates.size > 1 ? utc(row.mjd).slice(0, 19) : utc(row.mjd).slice(11, 22);
+  return dates.size > 1 ? utc(row.mjd).slice(0, 19) : utc(row.mjd).slice(11, 21);
 }
 
 // By the name of their order: the heading and the text.
@@ -44,7 +44,7 @@ function sourceTags(row) {
 function foldButton({ name, members, open }, isGroup) {
   const judged = members.filter(row => verdicts.has(row)).length, period_s = members[0].period_s;
   const words = isGroup
-    ? [`${counted(members.length, "burst")} in ${members[0].group}`, period_s && `period ${figures(period_s, 5)} s`]
+    ? [`${counted(members.length, "burst")} of ${members[0].known_source ?? "one source"}`, period_s && `period ${figures(period_s, 5)} s`]
     : [counted(members.length, ...KINDS[name])];
   const button = make("button.fold", [...words, judged && `${judged} judged`].filter(Boolean).join(" · "));
   button.setAttribute("aria-expanded", open);

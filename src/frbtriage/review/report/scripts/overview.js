@@ -15,9 +15,9 @@ const MINUTE_S = 60, HOUR_S = 3600;
 const CLOCK_STEPS_S = [12 * HOUR_S, 6 * HOUR_S, ...[3, 2, 1].map(hours => hours * HOUR_S),
   ...[30, 15, 10, 5, 2, 1].map(minutes => minutes * MINUTE_S), 30, 15, 10, 5, 2, 1];
 
-function padded(values, leastSpan) {
+function padded(values, leastSpan, share = 0.04) {
   const low = values.reduce((a, b) => Math.min(a, b)), high = values.reduce((a, b) => Math.max(a, b));
-  const margin = Math.max(0.05 * (high - low), (leastSpan - (high - low)) / 2);
+  const margin = Math.max(share * (high - low), (leastSpan - (high - low)) / 2);
   return [low - margin, high + margin];
 }
 
@@ -57,12 +57,12 @@ function timeScale(plotted) {
 function heightScale(plotted) {
   const [title, name] = plotted.some(row => row.bestDm != null) ? ["DM (pc cm⁻³)", "bestDm"] : ["S/N (no DMs)", "snr"];
   const stretch = value => Math.asinh(value / 10), values = plotted.map(row => row[name]).filter(value => value != null);
-  const range = padded(values.length ? values.map(stretch) : [0], 0.05), divide = values.length < plotted.length ? 0.14 : 0;
+  const range = padded(values.length ? values.map(stretch) : [0], 0.05, 0.09), divide = values.length < plotted.length ? 0.14 : 0;
   const share = value => divide + (1 - divide) * shareOf(stretch(value), range), [low, high] = range.map(end => 10 * Math.sinh(end));
   const decades = [0, 10, 30, 100, 300, 1000, 3000, 10000].filter(tick => tick > low && tick < high);
   const ticks = (decades.length >= 3 ? decades : roundTicks(low, high)).map(tick => [share(tick), withMinus(String(tick))]);
   return {
-    title, divide, ticks: divide ? [[divide / 2 - 0.02, "none"], ...ticks] : ticks,
+    title, divide, ticks: divide ? [[divide / 2 - 0.02, "no DM"], ...ticks] : ticks,
     place: row => row[name] == null ? divide / 2 : share(row[name]),
   };
 }

@@ -33,12 +33,15 @@ const profileOf = (plane, { shape }) => sums(plane, shape, shape[1], (_, pixel) 
 const spectrumOf = (plane, { shape, on }) => sums(plane, shape, shape[0], (band, pixel) => pixel >= on[0] && pixel < on[1] ? band : -1);
 
 // The profile at each trial DM, shaped (DM, time), and the outer edges of its DM axis, counted from the picture's DM.
-// The last trials sweep across the whole picture. Each turns about the band's mean delay, which keeps the bow tie upright.
-function dmTimeOf(data, { shape, band_mhz: [low, high], time_ms: [start, stop] }) {
+// The last trials sweep across the whole picture. Each turns about the burst's mean delay, which keeps the bow tie upright.
+function dmTimeOf(data, picture) {
+  const { shape, band_mhz: [low, high], time_ms: [start, stop] } = picture;
   const [bands, pixels] = shape, pixel_s = (stop - start) / pixels / 1e3;
   const delays = Array.from({ length: bands }, (_, band) =>
     GLOSSARY.dispersion_constant * (low + (high - low) * (band + 0.5) / bands) ** -2 / pixel_s);
-  const mean = delays.reduce((a, b) => a + b) / bands, reach = pixels / (delays[0] - delays[bands - 1]);
+  const weights = spectrumOf(data, picture).map(snr => snr > 1 ? snr ** 2 : 1);
+  const mean = weights.reduce((sum, weight, band) => sum + weight * delays[band], 0) / weights.reduce((a, b) => a + b);
+  const reach = pixels / (delays[0] - delays[bands - 1]);
   const plane = new Float32Array(DM_TRIALS * pixels);
   for (let trial = 0; trial < DM_TRIALS; trial++) {
     const dm = reach * (2 * (trial + 0.5) / DM_TRIALS - 1), shifts = delays.map(delay => Math.round(dm * (delay - mean)));
