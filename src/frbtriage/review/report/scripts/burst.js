@@ -36,7 +36,7 @@ async function drawBurst(row) {
   fill(byId("chances"), probabilitiesOf(row), termsOf(priority_terms));
   fill(byId("more"),
     flagsOf(row).length > 0 && make("section", make("h3", "Flags"), make("dl.meanings", flagMeanings(flagsOf(row)))),
-    partsTable("Components", components), partsTable("Position angles", position_angles), duplicatesSection(row));
+    componentsOf(components), anglesOf(position_angles), duplicatesSection(row));
   const panels = picture ? await panelsOf(row, picture) : [];
   if (rowInPane !== row) return;
   fill(byId("panels"), panels);

@@ -4,13 +4,15 @@ function sortBy(name) {
   if (![...controls.sort.options].some(option => option.value === name)) return;
   controls.reverse.checked = controls.sort.value === name && !controls.reverse.checked;
   controls.sort.value = name;
-  refilter();
+  reorder();
 }
 
 function openKey() {
   drawKey();
   byId("key").showModal();
 }
+
+const chooseFirst = () => choose(firstRow(view.lines) ?? view.chosen);
 
 function foldChosen(open) {
   const { fold, within } = chosenLine() ?? {}, own = fold ?? within;
@@ -63,6 +65,7 @@ const KEYS = {
   "p": ({ shiftKey }) => judge({ verdict: "pulsar" }, shiftKey),
   "r": ({ shiftKey }) => judge({ verdict: "RFI" }, shiftKey),
   ...Object.fromEntries(BURST_TYPES.map((type, at) => [at + 1, () => judge({ type })])),
+  "home": chooseFirst,
   "u": undo,
   "x": removeVerdict,
   "arrowright": () => foldChosen(true),
@@ -78,7 +81,7 @@ function onKey(event) {
     if (key === "escape" || key === "enter") target.blur();
     if (target !== controls.q || !["enter", "arrowdown"].includes(key)) return;
     target.blur();
-    choose(neighbour(view.lines, undefined, 1) ?? view.chosen);
+    chooseFirst();
   } else if (key in STEPS) {
     step(STEPS[key]);
   } else if (key in KEYS) {
@@ -90,7 +93,7 @@ function onKey(event) {
 }
 
 for (const [id, action] of Object.entries(CLICKS)) byId(id).addEventListener("click", action);
-byId("filters").oninput = refilter;
+byId("filters").oninput = ({ target }) => target === controls.sort || target === controls.reverse ? reorder() : refilter();
 byId("filters").onsubmit = event => event.preventDefault();
 // A menu that was used with the mouse gives the keyboard back, or the next key would change it again.
 for (const menu of byId("filters").querySelectorAll("select")) {
@@ -98,8 +101,11 @@ for (const menu of byId("filters").querySelectorAll("select")) {
 }
 document.onkeydown = onKey;
 window.onhashchange = followAddress;
-// On Back, a browser may fill in the controls by itself after the page has started.
-window.onpageshow = () => setTimeout(followAddress);
+// On Back, a browser may fill in or empty the controls by itself, after the page has started.
+window.onpageshow = ({ persisted }) => {
+  if (persisted) loadVerdicts();
+  if (persisted || performance.getEntriesByType("navigation")[0]?.type !== "navigate") setTimeout(followAddress);
+};
 window.onstorage = () => {
   loadVerdicts();
   relist();
@@ -107,9 +113,13 @@ window.onstorage = () => {
 };
 window.onbeforeprint = () => {
   drawKey();
+  overview.draw(PRINTED_FRAME);
   drawList(view, { whole: true });
 };
-window.onafterprint = () => drawList(view);
+window.onafterprint = () => {
+  overview.draw();
+  drawList(view);
+};
 
 loadVerdicts();
 drawCount();

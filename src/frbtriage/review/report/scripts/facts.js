@@ -36,7 +36,8 @@ const TERMS = {
   real: "Real", new: "New", extragalactic: "Extragalactic", anomaly: "Odd", rarity: "Rare type", sidelobe: "Sidelobe",
   snr: "Bright", repeater: "May repeat", nearby: "Nearby", distant: "Distant", activity: "Active source",
 };
-const LABELS = Object.assign({ certainty: "Certainty" }, QUESTIONS, ...Object.values(SECTIONS));
+const LABELS = Object.assign({ certainty: "Certainty", spectral_index: "Spectral index", spectral_running: "Spectral running" },
+  QUESTIONS, ...Object.values(SECTIONS));
 const UPPER_ENDS = { z_low: "z_high", energy_erg_low: "energy_erg_high", band_low_mhz: "band_high_mhz" };
 const SHOWN_ELSEWHERE = new Set(["name", "status", "message", "flags", "type", "priority", "reason", "origin", "known_source",
   "duplicate_of", "scattering_freq_mhz", ...TYPES.map(type => `p_${type}`), ...Object.values(UPPER_ENDS)]);
@@ -67,7 +68,7 @@ function factLine(row, name) {
   const label = name === "scattering_ms" ? `Scattering, ${fixed(row.scattering_freq_mhz, 0)} MHz` : labelOf(name);
   const line = make("div", make("dt", label), make("dd", valueText(row, name)));
   line.dataset.column = name;
-  return having(line, { title: `${name}: ${GLOSSARY.columns[name].meaning}` });
+  return having(line, { title: [name, GLOSSARY.columns[name]?.meaning].filter(Boolean).join(": ") });
 }
 
 function measurementsOf(row) {
@@ -98,11 +99,15 @@ function termsOf(terms) {
     make("div.shares", make("section", factors.map(line("×"))), make("section", gains.map(line("+"))))), { id: "terms" });
 }
 
-// A nested column, with a line for each of its parts.
-function partsTable(title, parts) {
-  if (!(parts?.length > 1)) return null;
-  const names = Object.keys(parts[0]).filter(name => !/_(err|is_limit)$/.test(name));
-  const heading = name => make("th", labelOf(name), make("small", unitOf(name)));
-  const lines = parts.map(part => make("tr", names.map(name => make("td", part[name] != null && numberText(part, name)))));
-  return make("section.parts", make("h3", title), make("table", make("tr", names.map(heading)), lines));
+function componentsOf(components = []) {
+  const block = (part, at) => {
+    const names = Object.keys(part).filter(name => part[name] != null && !/_(err|is_limit)$/.test(name));
+    return make("section", make("h3", `Component ${at + 1}`), make("dl.facts", names.map(name => factLine(part, name))));
+  };
+  return components.length > 1 && make("div.components", components.map(block));
+}
+
+function anglesOf(angles = []) {
+  const line = angle => make("div", make("dt", valueText(angle, "time_s")), make("dd", valueText(angle, "pa_deg")));
+  return angles.length > 1 && make("section", make("h3", "Position angle against time"), make("dl.facts.angles", angles.map(line)));
 }

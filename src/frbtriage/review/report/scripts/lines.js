@@ -32,10 +32,12 @@ function placeOf(lines, row) {
   return own >= 0 ? own : lines.findIndex(line => line.fold?.members.includes(row));
 }
 
+const firstRow = lines => lines.find(line => line.row)?.row;
+
 // The row that a step of 1 or -1 leads to, if any.
 function neighbour(lines, row, step) {
   const from = placeOf(lines, row);
-  if (from < 0) return lines.find(line => line.row)?.row;
+  if (from < 0) return firstRow(lines);
   let at = from + step;
   while (lines[at] && !lines[at].row) at += step;
   return lines[at]?.row;

@@ -11,6 +11,7 @@ const MARKS = {
   extragalactic: ["extragalactic", "--extragalactic", "disc"],
 };
 const CLICK_REACH_PX = 16;
+const PRINTED_FRAME = { clientWidth: 608, clientHeight: 218 };  // as print.css makes it
 const MINUTE_S = 60, HOUR_S = 3600;
 const CLOCK_STEPS_S = [12 * HOUR_S, 6 * HOUR_S, ...[3, 2, 1].map(hours => hours * HOUR_S),
   ...[30, 15, 10, 5, 2, 1].map(minutes => minutes * MINUTE_S), 30, 15, 10, 5, 2, 1];
@@ -114,9 +115,9 @@ class Overview {
     if (point) styled(this.ring, { left: `${100 * point.x}%`, bottom: `${100 * point.y}%` });
   }
 
-  draw() {
-    const { clientWidth: width, clientHeight: height } = this.canvas, style = getComputedStyle(this.canvas);
-    if (!width) return;
+  draw({ clientWidth: width, clientHeight: height } = this.canvas) {
+    const style = getComputedStyle(this.canvas);
+    if (!width || !this.points.size) return;
     const density = Math.max(devicePixelRatio, 2), size = this.points.size > 1000 ? 0.55 : 1;
     const pen = having(this.canvas, { width: density * width, height: density * height }).getContext("2d");
     pen.scale(density, density);

@@ -89,7 +89,13 @@ function refilter() {
   view.page = 0;
   relist();
   byId("scroller").scrollTop = 0;
-  choose(view.chosen ?? neighbour(view.lines, undefined, 1));
+  choose(view.chosen ?? firstRow(view.lines));
+}
+
+// A new order is shown from its top.
+function reorder() {
+  refilter();
+  turnTo(0);
 }
 
 function followAddress() {

@@ -40,7 +40,7 @@ const rowByKey = new Map(rows.map(row => [row.key, row]));
 const duplicatesOf = gather(rows, row => row.duplicate_of);
 
 // Rows of one name are told apart by where their paths differ, and by their times if they share a file.
-for (const namesakes of gather(rows, row => row.name).values()) {
+for (const namesakes of gather(rows, row => `${row.kind === "duplicate"} ${row.name}`).values()) {
   if (namesakes.length === 1) continue;
   const files = gather(namesakes, row => row.file), paths = [...files.keys()].map(file => file.split(/[\\/]/));
   let shared = 0;
