@@ -1,0 +1,93 @@
+"""Giving verdicts in the report, keeping them and downloading them."""
+
+from burst_files import csv_rows
+from report_page import chosen, download, listed, press
+
+from frbtriage.core.rows import Outcome
+
+
+def verdicts(page):
+    return {row["name"]: (row["verdict"], row["type"]) for row in csv_rows(download(page, "#download-verdicts"))}
+
+
+def test_one_key_gives_a_verdict_and_moves_on_and_a_reload_keeps_it(browse, night):
+    page = browse(night)
+    press(page, "f", "4", "p", "2", "r")
+    assert chosen(page) == "pulse3"
+    assert "End of the list" in page.inner_text("#said")
+    page.reload()
+    assert verdicts(page) == {
+        "near": ("FRB", "V"),
+        "far": ("FRB", "IV"),
+        "pulse1": ("pulsar", "I"),
+        "pulse2": ("pulsar", "II"),
+        "pulse3": ("RFI", "none"),
+    }
+
+
+def test_the_labels_file_says_how_to_read_each_burst_again(browse, like):
+    page = browse([like("=burst", id="abc", file="a,b/scan.fil", time_s=1234.567890123, dm=411.0, dm_data=412.3456)])
+    page.click("[data-verdict=FRB]")
+    assert download(page, "#download-verdicts").splitlines() == [
+        "file,name,id,time_s,dm,verdict,type",
+        '"a,b/scan.fil","\'=burst","abc",1234.567890123,412.3456,"FRB","I"',
+    ]
+
+
+def test_a_burst_that_was_typed_none_gets_the_likeliest_burst_type(browse, night):
+    page = browse(night, address="#burst=noise")
+    press(page, "f")
+    assert verdicts(page) == {"noise": ("FRB", "III")}
+
+
+def test_a_group_takes_one_verdict_and_it_can_be_undone(browse, night):
+    page = browse(night, address="#burst=far")
+    press(page, "r", "Shift+P")
+    assert verdicts(page) == {"far": ("RFI", "none")} | {f"pulse{n}": ("pulsar", "I") for n in (1, 2, 3)}
+    press(page, "u")
+    assert (chosen(page), verdicts(page)) == ("pulse1", {"far": ("RFI", "none")})
+    press(page, "k", "x")
+    page.reload()
+    assert page.is_disabled("#download-verdicts")
+
+
+def test_judging_what_is_not_yet_judged_skips_nothing(browse, night):
+    page, seen = browse(night, address="#verdict=pending&unfold=on"), []
+    for _ in range(7):
+        seen.append(chosen(page))
+        press(page, "r")
+    assert (seen, listed(page)) == (["near", "far", "pulse1", "pulse2", "pulse3", "radar", "noise"], [])
+
+
+def test_typing_shortcuts_and_a_held_key_give_no_stray_verdicts(browse, night):
+    page = browse(night)
+    press(page, "Control+f", "Alt+1", "/", "f", "r", "1", "Backspace", "Backspace", "Backspace", "Escape")
+    assert page.is_disabled("#download-verdicts")
+    for _ in range(3):
+        page.keyboard.down("r")
+    page.keyboard.up("r")
+    assert list(verdicts(page)) == ["near"]
+
+
+def test_two_nights_with_the_same_names_keep_their_verdicts_apart(browse, night):
+    press(browse(night), "r")
+    next_night = [Outcome(one.row | {"snr": 1 + (one.row["snr"] or 0)}, one.picture) for one in night]
+    assert browse(next_night).is_disabled("#download-verdicts")
+    assert list(verdicts(browse(night, name="moved.html"))) == ["near"]
+
+
+def test_two_tabs_lose_none_of_each_others_verdicts(browse, night):
+    page = browse(night)
+    with page.context.new_page() as other:
+        other.goto(page.url)
+        press(other, "j", "r")
+        press(page, "f")
+        page.get_by_role("button", name="2 verdicts").wait_for()
+    assert verdicts(page) == {"near": ("FRB", "V"), "far": ("RFI", "none")}
+
+
+def test_a_browser_that_cannot_keep_verdicts_says_so_and_still_downloads_them(browse, night):
+    page = browse(night)
+    page.evaluate("() => { Storage.prototype.setItem = () => { throw new DOMException('', 'QuotaExceededError'); }; }")
+    press(page, "r")
+    assert (page.is_visible("#unsaved"), list(verdicts(page))) == (True, ["near"])
