@@ -1,4 +1,4 @@
-"""Remake the README's picture of the demo's report: python tools/report_picture.py [OUT.png]
+"""Remake the manual's picture of the demo's report: python tools/report_picture.py [OUT.png]
 
 Needs Playwright, and `chromium` on the PATH.
 """
@@ -28,11 +28,9 @@ def main(picture: Path) -> None:
 
     with tempfile.TemporaryDirectory() as folder, chromium() as browser:
         run_demo(Path(folder))
-        page = browser.new_page(viewport={"width": 1500, "height": 900}, offline=True)
+        page = browser.new_page(viewport={"width": 1440, "height": 900}, offline=True)
         page.goto((Path(folder) / REPORT).as_uri())
-        drifting = page.locator("#ranking tr.V").first
-        drifting.click()
-        page.wait_for_selector(f"#plots[data-shows='{drifting.locator('td').first.inner_text()}']")
+        page.wait_for_selector("#panels[data-shows]")
         page.screenshot(path=picture)
 
 

@@ -51,12 +51,15 @@ def test_a_campaign_on_one_source_is_not_folded_into_one_line(browse, night):
 
 def test_the_overview_places_rows_by_time_and_dm_and_chooses_by_click(browse, night):
     page = browse(night)
-    (frame,) = boxes(page, "#overview canvas")
+    press(page, "j")
+    (far,) = boxes(page, "#overview .chosen")
     x = page.locator("#overview .x .tick", has_text="12:00:30").bounding_box()
     y = page.locator("#overview .y .tick").get_by_text("30", exact=True).bounding_box()
     page.mouse.click(x["x"] + x["width"] / 2, y["y"] + y["height"] / 2)
     assert chosen(page) == "pulse1"
-    page.mouse.click(frame["right"] - 0.04 * frame["width"], frame["top"] + 0.08 * frame["height"])
+    (pulse,) = boxes(page, "#overview .chosen")
+    assert (far["x"] > pulse["x"], far["y"] < pulse["y"]) == (True, True)
+    page.mouse.click(far["x"] + far["width"] / 2, far["y"] + far["height"] / 2)
     assert chosen(page) == "far"
 
 

@@ -124,7 +124,7 @@ def test_a_phone_shows_name_priority_reason_and_a_wide_picture_and_steps(browse,
     page.get_by_role("button", name="Previous", exact=True).click()
     assert chosen(page) == "near"
     page.get_by_role("button", name="List", exact=True).click()
-    assert in_view(page, "[data-key=far] :is(.name, .priority, .dm, .reason)")
+    assert in_view(page, "[data-key=far] :is(.name, .priority, .dm, p)")
     page.click("[data-key=far]")
     assert (chosen(page), in_view(page, "#name")) == ("far", True)
 

@@ -1,8 +1,11 @@
 """Giving verdicts in the report, keeping them and downloading them."""
 
-from burst_files import csv_rows
+import pytest
+from burst_files import csv_rows, save
+from nights import heimdall, save_recording, spectra
 from report_page import chosen, download, listed, press
 
+import frbtriage
 from frbtriage.core.rows import Outcome
 
 
@@ -91,3 +94,22 @@ def test_a_browser_that_cannot_keep_verdicts_says_so_and_still_downloads_them(br
     page.evaluate("() => { Storage.prototype.setItem = () => { throw new DOMException('', 'QuotaExceededError'); }; }")
     press(page, "r")
     assert (page.is_visible("#unsaved"), list(verdicts(page))) == (True, ["near"])
+
+
+def test_evaluate_takes_the_download_as_it_is(browse, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pulses = [(0.8, 300, 40), (2.2, 500, 25)]
+    save_recording(tmp_path / "scan.fil", spectra(*pulses))
+    (tmp_path / "scan.cand").write_text(heimdall(*pulses, (3.1, 200, 7)))
+    save(tmp_path / "=odd, name.npz")
+    results = frbtriage.classify_all(["scan.cand", "=odd, name.npz"], jobs=1)
+    page = browse(results.outcomes(), address="#unfold=on")
+    press(page, "f", "6", "p", "r")
+    (tmp_path / "Downloads").mkdir()
+    (tmp_path / "Downloads" / "verdicts.csv").write_text(download(page, "#download-verdicts"), encoding="utf-8")
+    run = cli("evaluate", "--labels", "Downloads/verdicts.csv", "-o", "scores", "--jobs", 1)
+    assert (run.status, run.err) == (0, "")
+    answers = csv_rows((tmp_path / "scores" / "answers.csv").read_text(encoding="utf-8"))
+    assert [answer["label"] for answer in answers] == [results[0].type, "VI", "none", results[3].type]
+    assert [answer["type"] for answer in answers] == [result.type for result in results]
+    assert [float(answers[at]["snr"]) for at in (0, 1, 3)] == pytest.approx([results[at].snr for at in (0, 1, 3)], 0.05)
