@@ -145,6 +145,8 @@ def rfi_sign(row: Row) -> str:
         return "RFI: it is in many beams at once"
     if Flag.RFI in flags:
         return "RFI: it is not dispersed in the raw data"
+    if Flag.CHIRP in flags:
+        return "probably RFI: it sweeps in a straight line, and not as dispersion would"
     if Flag.ZERO_DM in flags and fit_holds:
         return "probably RFI: its fitted DM is near or below zero"
     return (
