@@ -59,6 +59,12 @@ def test_rfi_does_not_claim_a_burst():
     assert alerts(Night().add([burst(snr=90, flags="zero_dm"), burst()])) == [False, True]
 
 
+def test_a_bright_pulse_claims_its_own_smear_but_no_narrow_burst_far_along_its_track():
+    bright = burst(dm=20, snr=150, width_ms=5)
+    smear, frb = (burst(time_s=9.9, dm=260, snr=11, width_ms=width_ms) for width_ms in (60, 5))
+    assert [Night().add([bright, faint])[1]["duplicate_of"] for faint in (smear, frb)] == [bright["id"], None]
+
+
 def test_an_undated_file_written_anew_is_another_burst():
     assert alerts(one_by_one([burst(start_mjd=None, name="latest", snr=snr) for snr in (20, 15)])) == [True, True]
 

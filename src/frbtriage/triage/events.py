@@ -16,6 +16,7 @@ from frbtriage.triage.sift import Detection, explains
 _SLOT_S, _LONGEST_S = 4.0, 300.0
 _BOXCAR_SIGMAS = 2.8  # the boxcar that best fits a Gaussian
 _LEAST_WIDTH_S = 0.01  # with no fit, or when two cut-outs disagree on which part is the brightest
+_MOST_SMEARED = 6  # a fit finds a smeared pulse's whole width, so a narrow one has a DM of its own
 _USUAL_BAND_MHZ = (1200.0, 1500.0)  # for rows that give none
 
 
@@ -45,7 +46,8 @@ class Event:
         if dm is None or time_s is None:
             return None
         band_mhz = (row["band_low_mhz"], row["band_high_mhz"]) if row.get("band_low_mhz") else _USUAL_BAND_MHZ
-        width_s = (_BOXCAR_SIGMAS * (row.get("width_ms") or 0) + (row.get("scattering_ms") or 0)) / 1e3
+        tail_ms = 0 if row.get("scattering_is_limit") else row.get("scattering_ms") or 0
+        width_s = (_BOXCAR_SIGMAS * (row.get("width_ms") or 0) + tail_ms) / 1e3
         detection = Detection(time_s, dm, max(width_s, _LEAST_WIDTH_S), row["snr"])
         beam = None if row.get("beam") is None else (row.get("telescope"), row["beam"])
         position = position_of(row)
@@ -66,7 +68,8 @@ class Event:
         bright, faint = (self, other) if self.detection.snr >= other.detection.snr else (other, self)
         low_mhz, top_mhz = min(bright.band_mhz[0], faint.band_mhz[0]), bright.band_mhz[1]
         moved_s = faint.detection.time_s + delay_s(faint.detection.dm, top_mhz, faint.band_mhz[1])
-        if not explains(bright.detection, faint.detection._replace(time_s=moved_s), delay_s(1, low_mhz, top_mhz)):
+        sweep_s = delay_s(1, low_mhz, top_mhz)
+        if not explains(bright.detection, faint.detection._replace(time_s=moved_s), sweep_s, _MOST_SMEARED):
             return False
         if self.beam != other.beam or self.position is None or other.position is None:
             return True

@@ -36,7 +36,7 @@ class Sifted(NamedTuple):
     many_beams: np.ndarray
 
 
-def explains(bright: Detection, faint: Detection, sweep_s: Any) -> Any:
+def explains(bright: Detection, faint: Detection, sweep_s: Any, most_smeared: float = _MOST_SMEARED) -> Any:
     """Whether the pulse behind `bright` would also give `faint`. `sweep_s` is the delay across the band at DM 1."""
     smear_s = (faint.dm - bright.dm) * sweep_s
     slack_s = (bright.width_s + faint.width_s) / 2 + _SLACK_S
@@ -47,7 +47,7 @@ def explains(bright: Detection, faint: Detection, sweep_s: Any) -> Any:
     near = abs(faint.dm - bright.dm) <= _NEAR_DM + _NEAR_SHARE * bright.dm
     spread_s = np.maximum(faint.width_s, np.hypot(bright.width_s, _BAND_SHARE * smear_s))
     faded = faint.snr <= 1.2 * sharp_snr * bright.width_s / spread_s + _NOISE_SNR
-    wide = _MOST_SMEARED * faint.width_s >= abs(smear_s)
+    wide = most_smeared * faint.width_s >= abs(smear_s)
     return in_bow_tie & ((near & (faint.snr <= 2 * sharp_snr + _NOISE_SNR)) | (faded & wide))
 
 
