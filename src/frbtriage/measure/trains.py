@@ -16,9 +16,8 @@ from frbtriage.measure.solve import Fit
 _MIN_SNR = 14.0  # a fainter burst cannot show its drift as steps
 _MIN_TILT = 0.7  # widths, over the burst's rms bandwidth
 _MAX_COUNT = 4
-_TILTS = np.linspace(0, -6, 13)  # likewise: those that a stacked train's components are searched at
-_LOCAL_SHARE = 0.2  # of the burst's power: about what lies in the core of one component's spectrum
-_SHARPER = 1.04
+_UNLIKE = 0.6  # the cosine between two spectra
+_USUAL_GAP = 4.0  # widths, from one component to the next
 
 
 class _Ridge:
@@ -62,21 +61,15 @@ def at_own_dm(fit: Fit) -> Iterator[np.ndarray]:
 
 
 def unstacked(fit: Fit) -> Iterator[np.ndarray]:
-    """Trains at a lower DM, if that is what lines up neighbouring bands of a burst of several Gaussians."""
-    bands, count = fit.pixels.bands, len(fit.model.images)
-    if count < 2 or fit.snr < _MIN_SNR or bands.fix_dm:
+    """Trains at a lower DM, if Gaussians of unlike spectra arrive together."""
+    count, arrival = len(fit.model.images), model.parts(fit.params)[:, ARRIVAL]
+    if count < 2 or fit.snr < _MIN_SNR or fit.pixels.bands.fix_dm:
         return
-    ridge, data = _Ridge(fit), fit.by_sample.pixels.data
-    sweeps = fit.params[SWEEP] + _TILTS * ridge.sigma / ridge.delay_spread
-    start, stop = max(bands.on.start - bands.noise_length, 0), bands.on.stop + bands.noise_length
-    size = 2 * (stop - start) + 16
-    rate = 2 * np.pi * np.fft.rfftfreq(size)
-    rate = rate[rate * ridge.sigma < 3]
-    harmonics = np.fft.rfft(data[:, start:stop], size)[:, : len(rate)]
-    place = np.cumsum(ridge.share) - ridge.share / 2
-    nearby = np.exp(-2 * ((place[::3, None] - place) / _LOCAL_SHARE) ** 2) * np.sqrt(ridge.share)
-    aligned = harmonics * np.exp(1j * (bands.offset + sweeps[:, None] * ridge.delay)[..., None] * rate)
-    sharpness = (np.abs(nearby @ aligned) ** 2).sum(axis=(1, 2))
-    if sharpness.max() > _SHARPER * sharpness[0]:
-        for length in range(2, min(count + 1, _MAX_COUNT) + 1):
-            yield ridge.train(sweeps[sharpness.argmax()], length)
+    widths = model.boxcar_widths(fit.params)
+    together = np.abs(arrival[:, None] - arrival) < (widths[:, None] + widths) / 2
+    if not (together & (fit.likeness < _UNLIKE)).any():
+        return
+    ridge = _Ridge(fit)
+    for length in range(2, min(count + 1, _MAX_COUNT) + 1):
+        spread = _USUAL_GAP * ridge.sigma * np.arange(length).std()
+        yield ridge.train(fit.params[SWEEP] - spread / ridge.delay_spread, length)
