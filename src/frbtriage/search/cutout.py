@@ -26,7 +26,7 @@ def cut_out(burst: Detection, found: Findings, options: Options) -> Waterfall:
     length = max((stop - start) // factor, MIN_SAMPLES)
 
     image = data.cut(channels, start, length, factor, found.flashes)
-    remove_common_changes(image, channels, data, start, factor, 2 * (burst.stop - burst.start))
+    remove_common_changes(image, channels, start, factor, 2 * (burst.stop - burst.start), data, found.series)
     if (stokes := data.cut_stokes(start, length, factor, found.flashes)) is not None:
         stokes[:, np.isnan(image)] = np.nan
         stokes = recording.merged(stokes)[0]

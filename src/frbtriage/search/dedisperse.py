@@ -15,6 +15,7 @@ from frbtriage.search import kernels
 
 N_SUB_BANDS = 16
 MAX_SWEEP = 2**18  # samples; a longer sweep is binned in time, which bounds the memory
+_BLOCK_BYTES = 2**19  # a block and its transpose stay in the cache
 _LEVEL_S = 2.0  # a channel's level is followed this slowly, so as to leave the widest bursts alone
 
 
@@ -81,7 +82,9 @@ class Dedisperser:
             self.bands[mask.of(freq_mhz)] = -1
         self.earliest = np.minimum.reduceat(self.shifts[self.ascending], self.edges[:-1])
         self.latest = np.maximum.reduceat(self.shifts[self.ascending], self.edges[:-1])
-        self._block_samples = int(np.clip(2**22 // len(freq_mhz), 64, 1024))
+        spectrum = next(iter(recording.stored(0, recording.n_samples, 1)), None)
+        fitting = _BLOCK_BYTES // (spectrum.values.nbytes if spectrum else 1)
+        self._block_samples = int(np.clip(fitting, 256, np.clip(_LEVEL_S / 2 / self.dt_s, 512, 2048))) // 16 * 16
 
     def covered(self, sample: float) -> float:
         """The share of the band in which a burst at this sample arrives during the recording."""
@@ -156,14 +159,14 @@ def _blocks(pieces: Iterable[Stored], n_channels: int) -> Iterator[_Block]:
         values = piece.values.view(np.uint8)
         if spare := -values.shape[2] % 4:
             values = np.pad(values, ((0, 0), (0, 0), (0, spare)))
-        words = np.require(values.reshape(n_samples, -1).view(np.uint32), requirements="CAW")
+        words = np.ascontiguousarray(values).reshape(n_samples, -1).view(np.uint32)
         if len(rows) != words.shape[1] or rows.shape[1] < n_samples:
             rows = np.empty((words.shape[1], n_samples + 16), np.uint32)  # a power of two would thrash the cache
         padding = np.empty(n_samples, bool)
         kernels.transpose(words, rows, padding)
         fields, scale, offset = _plain_layout(n_products, n_channels, piece.bits, piece.high_bits_first)
         if piece.scale is not None and piece.offset is not None:
-            scale, offset = np.require(piece.scale, np.float32, "CAW"), piece.offset.sum(axis=0, dtype=np.float32)
+            scale, offset = np.array(piece.scale, np.float32, order="C"), piece.offset.sum(axis=0, dtype=np.float32)
         yield _Block(piece.start, rows, padding, (piece.bits, fields, scale, offset))
 
 

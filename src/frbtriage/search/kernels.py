@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 
 _compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "arcp", "nsz"})
-_TILE = 1024  # samples that share one estimate of the noise
+_TILE = 528  # samples that share one estimate of the noise
 _F = np.float32
 
 
@@ -17,11 +17,11 @@ def transpose(words: np.ndarray, rows: np.ndarray, padding: np.ndarray) -> None:
     """Copy (time, word) into `rows`, and mark the spectra that are zero or repeat a neighbour, as noise never does."""
     n_samples, n_words = words.shape
     whole = n_samples // 8 * 8
-    for first in range(0, whole, 8):
-        at = np.uint64(first)
-        for word in range(n_words):
-            for step in range(8):
-                rows[word, at + np.uint64(step)] = words[at + np.uint64(step), word]
+    for strip in range(0, n_words, 128):  # so that the rows being written stay in the cache
+        for first in range(0, whole, 8):
+            for word in range(strip, min(strip + 128, n_words)):
+                for step in range(8):
+                    rows[np.uint64(word), np.uint64(first + step)] = words[np.uint64(first + step), np.uint64(word)]
     for time in range(whole, n_samples):
         for word in range(n_words):
             rows[word, time] = words[time, word]
@@ -43,14 +43,18 @@ def _unpack(
     rows: np.ndarray, bits: int, field: int, scale: np.ndarray, channel: int, level: float, out: np.ndarray
 ) -> None:
     """A channel's scaled products, summed, plus `level`. `field` counts from the lowest bits of the first word."""
-    word, shift = field * bits // 32, np.uint32(field * bits % 32)
-    mask, base = np.uint32((1 << bits) - 1), _F(level)
+    word, shift = field * bits // 32, field * bits % 32
+    mask, base = np.uint32(((1 << bits) - 1) << shift), _F(level)
     for product in range(len(scale)):
-        row, gain = word + product * (len(rows) // len(scale)), scale[product, channel]
-        for time in range(len(out)):
-            stored = np.uint32(rows[row, time])
-            value = stored.view(_F) if bits == 32 else _F(np.int32(np.uint32(stored >> shift) & mask))
-            out[time] = gain * value + (out[time] if product else base)
+        row = word + product * (len(rows) // len(scale))
+        gain = _F(scale[product, channel] / (1 << shift))  # the field is masked where it lies, and not shifted down
+        if bits < 32 and product == 0:  # the usual case, kept free of choices
+            for time in range(len(out)):
+                out[time] = gain * _F(np.uint32(rows[row, time] & mask)) + base
+        else:
+            for time in range(len(out)):
+                stored = np.uint32(rows[row, time] & mask)
+                out[time] = gain * (stored.view(_F) if bits == 32 else _F(stored)) + (out[time] if product else base)
 
 
 @_compiled
@@ -65,15 +69,16 @@ def _moments(values: np.ndarray, padding: np.ndarray, n_present: int) -> tuple[f
         squares += values[time] * values[time]
         sizes += abs(values[time])
     if 1e-27 < squares < 1e33:
-        return total / n_present, squares / n_present, sizes / n_present
-    mean = power = size = 0.0  # there are masked samples, or the squares are beyond single precision
-    for time in range(len(values)):
-        present = abs(values[time]) < np.inf
-        n_present -= not present
-        values[time] = values[time] if present else _F(0)
-        mean += np.float64(values[time])
-        power += np.float64(values[time]) ** 2
-        size += np.float64(abs(values[time]))
+        mean, power, size = np.float64(total), np.float64(squares), np.float64(sizes)
+    else:  # there are masked samples, or the squares are beyond single precision
+        mean = power = size = 0.0
+        for time in range(len(values)):
+            present = abs(values[time]) < np.inf
+            n_present -= not present
+            values[time] = values[time] if present else _F(0)
+            mean += np.float64(values[time])
+            power += np.float64(values[time]) ** 2
+            size += np.float64(abs(values[time]))
     return mean / max(n_present, 1), power / max(n_present, 1), size / max(n_present, 1)
 
 
@@ -255,15 +260,16 @@ def best_boxcars(
         for number in range(len(bands)):
             low, high = bands[number, 0], bands[number, 1]
             white = (variance[high] - variance[low]) ** 0.5
-            for time in range(size + 2):
-                values[time] = summed[high, time] - summed[low, time]
             one = _F(threshold * white if narrowest == 1 else np.inf)
             two, three, passed = _F(threshold * white * 2**0.5), _F(threshold * white * 3**0.5), False
             for time in range(size):
-                pair = values[time] + values[time + 1]
-                passed |= (values[time] > one) | (pair > two) | (pair + values[time + 2] > three)
+                single = summed[high, time] - summed[low, time]
+                pair = single + summed[high, time + 1] - summed[low, time + 1]
+                passed |= (single > one) | (pair > two) | (pair + summed[high, time + 2] - summed[low, time + 2] > three)
             if not passed or white == 0:
                 continue
+            for time in range(size + 2):
+                values[time] = summed[high, time] - summed[low, time]
             for width in range(1, 4):
                 for time in range(size):
                     boxes[time] = values[time + width - 1] + (boxes[time] if width > 1 else _F(0))

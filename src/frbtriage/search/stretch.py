@@ -62,6 +62,7 @@ class Findings:
     """
 
     data: Dedisperser
+    series: SubBands
     bursts: list[Detection] = field(default_factory=list)
     rfi: list[Pulse] = field(default_factory=list)
     flashes: list[Flash] = field(default_factory=list)
@@ -79,13 +80,14 @@ def check_sweep(data: Dedisperser, time_s: float) -> None:
 def search_stretch(data: Dedisperser, start: int, stop: int, threshold: float = BURST_SNR) -> Findings:
     """The bursts from `start` to `stop` that reach an S/N of `threshold`, in order of time."""
     start, stop = max(start, -int(np.quantile(data.shifts, 1 - MIN_COVERED))), min(stop, data.n_samples)
-    series, found, judged = data.sub_bands(start, stop), Findings(data), set[Box]()
+    series = data.sub_bands(start, stop)
+    found, judged = Findings(data, series), set[Box]()
     for attempt in range(_ROUNDS):
         window = series.dedispersed[:, start - series.origin : stop - series.origin]
         widest = max(int(WIDEST_S / data.dt_s), 8)
         boxes = brightest_boxes(np.ascontiguousarray(window), start, series.n_live, threshold - _BOXCAR_LOSS, widest)
         boxes = [box for box in boxes if box not in judged and data.covered(box.centre) >= MIN_COVERED]
-        if attempt < _FLASH_ROUNDS and _remove_flashes(boxes, series, found):
+        if attempt < _FLASH_ROUNDS and _remove_flashes(boxes, found):
             continue
         judged.update(boxes)
         turned_down = [box for box in boxes if _is_baseline(box, series, data) or not _accept(box, found, threshold)]
@@ -106,8 +108,8 @@ def search_around(data: Dedisperser, sample: float, reach: float, width: float) 
     return search_stretch(data, int(sample - margin), int(sample + margin))
 
 
-def _remove_flashes(boxes: list[Box], series: SubBands, found: Findings) -> bool:
-    data, n_before = found.data, len(found.flashes)
+def _remove_flashes(boxes: list[Box], found: Findings) -> bool:
+    data, series, n_before = found.data, found.series, len(found.flashes)
     gone = np.zeros((data.n_bands, 0), bool)
     for flash, seen in list(flashes_behind(boxes, series, data)):
         gone = gone if gone.size else _masked(found.flashes, series)
@@ -149,7 +151,7 @@ def _accept(box: Box, found: Findings, threshold: float) -> bool:
     if home is not None and not is_much_wider and box.snr < 0.7 * home.peak.snr:
         home.parts.append(box)
         return True
-    pulse = vet(box, data, found.flashes, [burst.peak for burst in found.bursts if burst is not home or is_much_wider])
+    pulse = vet(box, data, found.series, found.flashes, [burst.peak for burst in found.bursts if burst is not home or is_much_wider])
     if pulse.rfi and pulse not in found.rfi:
         found.rfi.append(pulse)
     # A doubtful wide pulse would gather distant bursts into one.

@@ -10,7 +10,7 @@ from frbtriage.core.dispersion import delay_s, shift_channels
 from frbtriage.core.thresholds import BURST_SNR
 from frbtriage.search.boxcars import Box
 from frbtriage.search.common_mode import remove_common_changes
-from frbtriage.search.dedisperse import Dedisperser, Flash
+from frbtriage.search.dedisperse import Dedisperser, Flash, SubBands
 from frbtriage.search.significance import boxcar_snr
 
 WIDEST_S = 0.25
@@ -22,7 +22,7 @@ _NARROW_DISCOUNT = 0.15  # RFI favours narrow bands: below a quarter, S/N that n
 _CLEARLY = 12.0  # the gain in squared S/N that prefers one sweep to another: noise gives it once in 4,000 at worst
 _DRIFT_COST = 5.0  # what noise gains in squared S/N from being allowed to drift
 _N_ROWS = 96
-_SIDE_WIDTHS, _SIDE_PIXELS = 20, 96  # how much is read on either side, for the noise
+_SIDE_WIDTHS, _SIDE_PIXELS = 16, 80  # how much is read on either side, for the noise
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class _View:
     factor: int
 
 
-def vet(box: Box, data: Dedisperser, flashes: Sequence[Flash], brighter: Sequence[Box]) -> Pulse:
+def vet(box: Box, data: Dedisperser, series: SubBands, flashes: Sequence[Flash], brighter: Sequence[Box]) -> Pulse:
     """The pulse in a box, at the S/N that is left when steps and coloured noise are allowed for.
 
     `flashes` are masked, and the `brighter` pulses nearby are kept out of the noise.
@@ -74,14 +74,14 @@ def vet(box: Box, data: Dedisperser, flashes: Sequence[Flash], brighter: Sequenc
             image[:, max(first, 0) : max(last + 1, 0)] = np.nan
 
     pulse = _judge(_view(image.copy(), channels, box, data, origin, factor), box, data)
-    if pulse.snr < 0.8 * box.snr and remove_common_changes(image, channels, data, origin, factor, box.width):
+    if pulse.snr < 0.8 * box.snr and remove_common_changes(image, channels, origin, factor, box.width, data, series):
         pulse = _judge(_view(image, channels, box, data, origin, factor), box, data)
     if pulse.width * data.dt_s > max(1.2 * WIDEST_S, 12 * data.dt_s):  # a swell of the baseline
         return replace(pulse, snr=0.0, rfi="")
     if (
         pulse.width > (1.5 if pulse.width * data.dt_s > _LONG_S else 3) * box.width + 2 and pulse.snr >= BURST_SNR
     ):  # it may be wider still
-        return vet(replace(box, start=pulse.start, width=pulse.width), data, flashes, brighter)
+        return vet(replace(box, start=pulse.start, width=pulse.width), data, series, flashes, brighter)
     # Baselines wander, most of all slowly, so a very wide burst must be brighter to count.
     return replace(pulse, snr=pulse.snr / (1 + (pulse.width * data.dt_s / WIDEST_S) ** 2))
 
@@ -90,15 +90,23 @@ def _view(image: np.ndarray, channels: np.ndarray, box: Box, data: Dedisperser, 
     side = (box.start - origin) // factor
     width, size = image.shape[1] - 2 * side, -(-len(channels) // _N_ROWS)
     present = _standardise(image, slice(side - width, side + 2 * width))
-    firsts = np.arange(0, len(channels), size)
-    rows = (np.arange(len(channels)) // size == np.arange(len(firsts))[:, None]).astype(np.float32)
     if swept_dm := data.dm - data.recording.dm:  # the shifts as they were rounded, so that DM 0 undoes them exactly
         lag = data.shifts[channels] / swept_dm
     else:
         lag = delay_s(1, data.recording.freq_mhz[channels], data.recording.freq_mhz.max()) / data.dt_s
     low, high = data.edges[[box.low, box.high]] - data.edges[max(box.low - 2, 0)]
     own, near = slice(low // size, -(-high // size)), slice(side - 2 * width, side + 3 * width)
-    return _View(rows @ image, rows @ present, rows @ lag / (rows.sum(axis=1) * factor), own, near, origin, factor)
+    lag = _in_rows(lag, size) / (_in_rows(np.ones(len(lag)), size) * factor)
+    return _View(_in_rows(image, size), _in_rows(present, size), lag, own, near, origin, factor)
+
+
+def _in_rows(channels: np.ndarray, size: int) -> np.ndarray:
+    """Sums of `size` channels at a time."""
+    rows = channels[::size].astype(np.float32)
+    for member in range(1, size):
+        more = channels[member::size]
+        rows[: len(more)] += more
+    return rows
 
 
 def _judge(view: _View, box: Box, data: Dedisperser) -> Pulse:
