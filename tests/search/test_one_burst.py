@@ -71,7 +71,7 @@ def test_no_part_of_a_burst_is_taken_for_an_impulse(seed):
     band_mhz = centre_mhz - breadth_mhz / 2, centre_mhz + breadth_mhz / 2
     data = scene(rng.uniform(0.5, 2), 4000, dm=dm, width_s=width_s, snr=snr, band_mhz=band_mhz, seed=seed)
     found = search_stretch(Dedisperser(Recording.of(Waterfall(data, FREQ, DT)), dm * rng.uniform(0.97, 1.03)), 0, 4000)
-    assert not found.flashes
+    assert not found.series.flashes
 
 
 def test_the_cut_out_knows_its_smearing_and_keeps_a_wide_bursts_components(tmp_path):

@@ -4,7 +4,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from frbtriage.core.noise import block_sums, median, robust_sigma, running_median
-from frbtriage.search.dedisperse import N_SUB_BANDS, Dedisperser, SubBands
+from frbtriage.search.dedisperse import N_SUB_BANDS
+from frbtriage.search.sub_bands import SubBands
 
 _STEP = 8  # pixels of the image for one of the common level
 _N_PROBED = 128  # channels enough to see what the whole band does
@@ -12,19 +13,19 @@ _MAX_VALUES = 2**24
 
 
 def remove_common_changes(
-    image: np.ndarray, channels: np.ndarray, start: int, factor: int, width: int, data: Dedisperser, series: SubBands
+    image: np.ndarray, channels: np.ndarray, start: int, factor: int, width: int, series: SubBands
 ) -> bool:
-    """Subtract them from an image that `data.cut` gave, and say whether there were any.
+    """Subtract them from an image that `Dedisperser.cut` gave, and say whether there were any.
 
     A burst of this `width` is safe only if its sweep is much longer, and otherwise nothing is done.
     """
-    step = _STEP * factor
+    data, step = series.data, _STEP * factor
     length = int(data.shifts.max() + image.shape[1] * factor) // step + 2
     probed = data.ascending[:: -(-len(data.shifts) // _N_PROBED)]
     if data.shifts[data.ascending[len(data.shifts) // 2]] < 4 * max(width, 8) or length * len(probed) > _MAX_VALUES:
         return False
     # The sub-bands tell at no cost, but they have lost the slowest changes, so the level comes from the channels.
-    raw = series.raw[series.n_live > 0, max(start - series.origin, 0) : start + length * step - series.origin]
+    raw = series.raw(start, start + length * step)[series.n_live > 0]
     if raw.shape[1] < 32 * step or _common_level(block_sums(raw, step)) is None:
         return False
     probe = data.cut_raw(probed, start, length, step)

@@ -13,7 +13,7 @@ _SIDE_SAMPLES, _SIDE_S, _SIDE_WIDTHS = 192, 0.05, 20  # the least that is kept o
 _MAX_SAMPLES, _MAX_VALUES = 4096, 2**25
 
 
-def cut_out(burst: Detection, found: Findings, options: Options) -> Waterfall:
+def cut_out(burst: Detection, found: Findings, options: Options, *, mask_flashes: bool = True) -> Waterfall:
     """All the channels around a burst, up to its neighbours. It is binned in time only if too wide to fit."""
     data, peak = found.data, burst.peak
     recording, channels = data.recording, np.arange(len(data.shifts))
@@ -25,9 +25,10 @@ def cut_out(burst: Detection, found: Findings, options: Options) -> Waterfall:
     start, stop = _limits(burst, found, side)
     length = max((stop - start) // factor, MIN_SAMPLES)
 
-    image = data.cut(channels, start, length, factor, found.flashes)
-    remove_common_changes(image, channels, start, factor, 2 * (burst.stop - burst.start), data, found.series)
-    if (stokes := data.cut_stokes(start, length, factor, found.flashes)) is not None:
+    flashes = found.series.flashes if mask_flashes else []
+    image = data.cut(channels, start, length, factor, flashes)
+    remove_common_changes(image, channels, start, factor, 2 * (burst.stop - burst.start), found.series)
+    if (stokes := data.cut_stokes(start, length, factor, flashes)) is not None:
         stokes[:, np.isnan(image)] = np.nan
         stokes = recording.merged(stokes)[0]
     image, freq_mhz = recording.merged(image)
@@ -47,11 +48,13 @@ def cut_out(burst: Detection, found: Findings, options: Options) -> Waterfall:
     return waterfall.flagged(Flag.SWEEP_OUTSIDE_FILE) if data.covered(peak.centre) < 0.9 else waterfall
 
 
-def cut_out_at(sample: float, width: float, found: Findings, options: Options) -> Waterfall:
+def cut_out_at(
+    sample: float, width: float, found: Findings, options: Options, *, mask_flashes: bool = True
+) -> Waterfall:
     """The same around a place where there is no burst."""
     width = int(np.clip(width, 1, found.data.n_samples))
     place = Pulse(0, found.data.n_bands, int(sample - width / 2), width, 0.0)
-    return cut_out(Detection(place, [place]), found, options)
+    return cut_out(Detection(place, [place]), found, options, mask_flashes=mask_flashes)
 
 
 def _limits(burst: Detection, found: Findings, side: int) -> tuple[int, int]:

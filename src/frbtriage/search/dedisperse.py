@@ -29,25 +29,6 @@ class Flash:
     stop: int
 
 
-@dataclass(frozen=True, eq=False)
-class SubBands:
-    """Sums of standardised channels, shaped (sub-band, time), whose column 0 is sample `origin`.
-
-    Attributes:
-        dedispersed: On the clock of the top of the band.
-        raw: As recorded.
-        n_live: How many channels each sub-band holds, which is its variance in white noise.
-        starts, weights: The first sample of each block that was read, and the weight of each channel in it.
-    """
-
-    origin: int
-    dedispersed: np.ndarray
-    raw: np.ndarray
-    n_live: np.ndarray
-    starts: list[int]
-    weights: list[np.ndarray]
-
-
 class _Block(NamedTuple):
     """Consecutive spectra in the form that the kernels take."""
 
@@ -94,22 +75,18 @@ class Dedisperser:
         """The channels of the sub-bands from `low` up to `high`, in order of frequency."""
         return self.ascending[self.edges[max(low, 0)] : self.edges[min(high, self.n_bands)]]
 
-    def sub_bands(self, start: int, stop: int) -> SubBands:
-        """Series in which the dedispersed samples from `start` to `stop` are complete."""
-        least, most = int(self.earliest.min()), int(self.latest.max())
-        origin = start + least - most
-        dedispersed, raw = np.zeros((2, self.n_bands, stop + most - least - origin), np.float32)
-        state, starts, weights = np.zeros((4, len(self.shifts))), [], []
-        for first, rows, padding, layout in _blocks(self._stored(start + least, stop + most), len(self.shifts)):
+    def add_to_sub_bands(
+        self, series: np.ndarray, origin: int, start: int, stop: int, *, dedisperse: bool
+    ) -> Iterator[tuple[int, np.ndarray]]:
+        """Add the spectra from `start` to `stop`, standardised, to series whose column 0 is sample `origin`.
+
+        After each block, yield its first sample and the weight that each channel had in it.
+        """
+        state, shifts = np.zeros((4, len(self.shifts))), self.shifts * dedisperse
+        for first, rows, padding, layout in _blocks(self._stored(start, stop), len(shifts)):
             pace = min(len(padding) * self.dt_s / _LEVEL_S, 0.5)
-            kernels.add_to_sub_bands(
-                rows, padding, *layout, self.bands, self.shifts, pace, state, first - origin, dedispersed, raw
-            )
-            if not starts or first - starts[-1] >= self._block_samples // 4:
-                starts.append(first)
-                weights.append(state[3].astype(np.float32))
-        n_live = np.bincount(self.bands[state[2] > 0], minlength=self.n_bands).astype(float)
-        return SubBands(origin, dedispersed, raw, n_live, starts, weights)
+            kernels.add_to_sub_bands(rows, padding, *layout, self.bands, shifts, pace, state, first - origin, series)
+            yield first, state[3]
 
     def cut(
         self, channels: np.ndarray, start: int, length: int, factor: int = 1, flashes: Sequence[Flash] = ()

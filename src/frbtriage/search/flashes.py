@@ -1,54 +1,52 @@
 """Undispersed RFI in any part of the band, which dedispersion spreads into streaks that would pass for bursts."""
 
-from bisect import bisect_right
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from frbtriage.core.thresholds import SEARCH_SNR
 from frbtriage.search.boxcars import Box, brightest_boxes
-from frbtriage.search.dedisperse import Dedisperser, Flash, SubBands
+from frbtriage.search.dedisperse import Flash
+from frbtriage.search.sub_bands import SubBands
 
 _GAIN = 1.5  # how much brighter a flash is as recorded than anywhere along its streak; a burst is never brighter
-_CONTEXT = 256  # samples on either side that give the noise and the baseline
+_CONTEXT = 128  # samples on either side that give the noise and the baseline
 _MAX_VALUES = 2**21  # a larger flash is left to the vetting
 
 
-def flashes_behind(boxes: list[Box], series: SubBands, data: Dedisperser) -> Iterator[tuple[Flash, Box]]:
-    """The flashes on the sweeps of these boxes, each with the box in which the raw series show it."""
-    widest = _MAX_VALUES // len(data.shifts)
-    for start, stop in _sweeps(boxes, data):
-        first = max(start - series.origin, 0)
-        raw = np.ascontiguousarray(series.raw[:, first : stop - series.origin])
-        for box in brightest_boxes(raw, series.origin + first, series.n_live, SEARCH_SNR, widest):
-            if _is_undispersed(box, series, data):
-                yield _extent(box, series), box
+def remove_flashes(boxes: list[Box], series: SubBands) -> list[Box]:
+    """Subtract the flashes on the sweeps of these boxes, and return the streak of each on the dedispersed clock."""
+    streaks = []
+    for flash, box in list(_flashes(boxes, series)):
+        if series.subtract(flash):
+            earliest, latest = _shifts(box, series)
+            streaks.append(replace(box, start=box.start - latest, width=box.width + latest - earliest))
+    return streaks
 
 
-def subtract(flash: Flash, series: SubBands, data: Dedisperser, gone: np.ndarray) -> None:
-    """Take a flash out of the series, and leave a burst that crosses its streak. `gone` is what was taken before."""
-    channels, width = data.channels(flash.low, flash.high), flash.stop - flash.start
-    flank = max(width // 2, 16)
-    spectra = data.cut_raw(channels, flash.start - flank, width + 2 * flank)
-    beside = np.hstack([spectra[:, :flank], spectra[:, -flank:]])
-    level = np.nansum(beside, axis=1) / np.maximum(np.isfinite(beside).sum(axis=1), 1)
-    weights = series.weights[max(bisect_right(series.starts, (flash.start + flash.stop) // 2) - 1, 0)][channels]
-    excess = np.nan_to_num((spectra[:, flank:-flank] - level[:, None]) * weights[:, None], posinf=0, neginf=0)
-    excess[gone[np.maximum(data.bands[channels] - flash.low, 0)]] = 0
-    length, first = series.raw.shape[1], flash.start - series.origin
-    rows = np.maximum(data.bands[channels], 0) * length + first
-    for target, starts in ((series.raw, rows), (series.dedispersed, rows - data.shifts[channels])):
-        places = np.clip(starts[:, None] + np.arange(width), 0, target.size - 1)
-        np.subtract.at(target.reshape(-1), places.ravel(), excess.ravel())
+def _flashes(boxes: list[Box], series: SubBands) -> Iterator[tuple[Flash, Box]]:
+    widest = _MAX_VALUES // len(series.data.shifts)
+    for start, stop in _sweeps(boxes, series):
+        raw = np.ascontiguousarray(series.raw(start, stop))
+        for box in brightest_boxes(raw, max(start, series.origin), series.n_live, SEARCH_SNR, widest):
+            earliest, latest = _shifts(box, series)
+            if latest - earliest < box.width + 4:
+                continue
+            context = 4 * box.width + 32
+            level = np.median(series.raw(box.start - context, box.stop + context), axis=1)
+            excess = series.raw(box.start, box.stop).sum(axis=1) - box.width * level
+            if excess[box.low : box.high].sum() > _GAIN * _along_streak(box, series, context):
+                yield _extent(box, excess, series), box
 
 
-def _sweeps(boxes: list[Box], data: Dedisperser) -> list[list[int]]:
+def _sweeps(boxes: list[Box], series: SubBands) -> list[list[int]]:
     """The raw samples from which boxes draw, merged. Boxes whose sweep is too short to tell are left out."""
-    stretches: list[list[int]] = []
+    stretches, sweep = [], np.ptp(series.data.shifts)
     for box in boxes:
-        if data.latest.max() - data.earliest.min() > box.width // 2 + 4:
+        if sweep > box.width // 2 + 4:
             context = _CONTEXT + 8 * box.width
-            earliest, latest = _shifts(box, data)
+            earliest, latest = _shifts(box, series)
             stretches.append([box.start + earliest - context, box.stop + latest + context])
     merged: list[list[int]] = []
     for start, stop in sorted(stretches):
@@ -59,30 +57,23 @@ def _sweeps(boxes: list[Box], data: Dedisperser) -> list[list[int]]:
     return merged
 
 
-def _shifts(box: Box, data: Dedisperser) -> tuple[int, int]:
-    return int(data.earliest[box.low : box.high].min()), int(data.latest[box.low : box.high].max())
+def _shifts(box: Box, series: SubBands) -> tuple[int, int]:
+    return int(series.data.earliest[box.low : box.high].min()), int(series.data.latest[box.low : box.high].max())
 
 
-def _is_undispersed(box: Box, series: SubBands, data: Dedisperser) -> bool:
-    earliest, latest = _shifts(box, data)
-    if latest - earliest < box.width + 4:
-        return False
-    rows, start, context = slice(box.low, box.high), box.start - series.origin, 4 * box.width + 32
-    raw = series.raw[rows, max(start - context, 0) : start + box.width + context].sum(axis=0)
-    as_recorded = series.raw[rows, start : start + box.width].sum() - box.width * np.median(raw)
-    first, last = start - latest - box.width, start - earliest + 2 * box.width
-    around = series.dedispersed[rows, max(first - context, 0) : last + context].sum(axis=0)
-    streak = around[min(context, max(first, 0)) :][: last - first]
-    total = np.cumsum(streak - np.median(around), dtype=float)
-    swept = (total[box.width :] - total[: -box.width]).max(initial=0)
-    return bool(as_recorded > _GAIN * swept)
+def _along_streak(box: Box, series: SubBands, context: int) -> float:
+    """The greatest sum over a box of this size anywhere that dedispersion may have moved its samples."""
+    earliest, latest = _shifts(box, series)
+    start = box.start - series.origin
+    first, last = max(start - latest - box.width, 0), max(start - earliest + 2 * box.width, 1)
+    before = min(context, first)
+    around = series.dedispersed[box.low : box.high, first - before : last + context].sum(axis=0)
+    total = np.cumsum(around[before:][: last - first] - np.median(around), dtype=float)
+    return float((total[box.width :] - total[: -box.width]).max(initial=0))
 
 
-def _extent(box: Box, series: SubBands) -> Flash:
+def _extent(box: Box, excess: np.ndarray, series: SubBands) -> Flash:
     """The box with its wings, and with the neighbouring sub-bands that are lit too."""
-    start, context = box.start - series.origin, 4 * box.width + 32
-    level = np.median(series.raw[:, max(start - context, 0) : start + box.width + context], axis=1)
-    excess = series.raw[:, start : start + box.width].sum(axis=1) - box.width * level
     lit = (excess > 2.5 * np.sqrt(series.n_live * box.width)) | (series.n_live == 0)
     low, high = box.low, box.high
     while low > 0 and lit[low - 1]:
@@ -90,6 +81,4 @@ def _extent(box: Box, series: SubBands) -> Flash:
     while high < len(lit) and lit[high]:
         high += 1
     wing = box.width if box.snr > 50 else -(-box.width // 2)
-    return Flash(
-        low, high, max(box.start - wing, series.origin), min(box.stop + wing, series.origin + series.raw.shape[1])
-    )
+    return Flash(low, high, max(box.start - wing, series.origin), min(box.stop + wing, series.end))

@@ -19,7 +19,7 @@ def burst(recording: Recording, fold: Fold, options: Options) -> Waterfall:
     n_rows = recording.n_samples // fold.n_bins
     if n_rows == 1:
         return _centred(_turn(recording, fold, 0, options))
-    rows = range(n_rows) if options.time_s is None else [int(options.time_s / fold.row_s)]
+    rows = range(n_rows) if options.time_s is None else [max(bisect_right(starts_s, options.time_s) - 1, 0)]
     if rows[-1] >= n_rows:
         raise InputError(f"the time {options.time_s:g} s is outside the file, which lasts {n_rows * fold.row_s:.6g} s")
     return _centred(max((_turn(recording, fold, row, options) for row in rows), key=brightness))

@@ -95,10 +95,9 @@ def add_to_sub_bands(
     pace: float,
     state: np.ndarray,
     column: int,
-    dedispersed: np.ndarray,
-    raw: np.ndarray,
+    series: np.ndarray,
 ) -> None:
-    """Standardise each channel of a block, and add it to its sub-band at `column`, with and without its shift.
+    """Standardise each channel of a block, and add it to its sub-band in `series`, at `column` less its shift.
 
     `state` holds each channel's running level and variance, which move at `pace`, the blocks that it has seen, and
     the weight that it got here. RFI counts towards its own channel's variance in the block, which caps it. But where
@@ -109,7 +108,7 @@ def add_to_sub_bands(
     for time in range(n_samples):
         n_present -= padding[time]
         ramp[time] = 0 if padding[time] else time / n_samples  # the level moves gradually, so as to make no step
-    changes, gains = np.zeros(n_channels), np.zeros((2, len(raw)))
+    changes, gains = np.zeros(n_channels), np.zeros((2, len(series)))
     for turn in range(2 * n_channels if n_present else 0):
         channel = turn if turn < n_channels else turn - n_channels
         band, level, variance, seen = bands[channel], state[0, channel], state[1, channel], state[2, channel]
@@ -143,11 +142,9 @@ def add_to_sub_bands(
             gains[1, band] += 1
         state[3, channel] += weight
         gain, moved = _F(weight), _F(weight * changes[channel])
-        late, early = np.uint64(column), np.uint64(column - shifts[channel])
+        first = np.uint64(column - shifts[channel])
         for time in range(n_samples):
-            value = gain * values[time] - moved * ramp[time]
-            raw[band, late + np.uint64(time)] += value
-            dedispersed[band, early + np.uint64(time)] += value
+            series[band, first + np.uint64(time)] += gain * values[time] - moved * ramp[time]
 
 
 @_compiled
@@ -265,7 +262,9 @@ def best_boxcars(
             for time in range(size):
                 single = summed[high, time] - summed[low, time]
                 pair = single + summed[high, time + 1] - summed[low, time + 1]
-                passed |= (single > one) | (pair > two) | (pair + summed[high, time + 2] - summed[low, time + 2] > three)
+                passed |= (
+                    (single > one) | (pair > two) | (pair + summed[high, time + 2] - summed[low, time + 2] > three)
+                )
             if not passed or white == 0:
                 continue
             for time in range(size + 2):

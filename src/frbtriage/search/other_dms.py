@@ -5,10 +5,27 @@ import numpy as np
 from frbtriage.core.candidate import Candidate
 from frbtriage.core.dispersion import delay_s
 from frbtriage.core.noise import lower_sigma, running_median
+from frbtriage.core.waterfall import Waterfall
 
 MAX_SAMPLES = 1024
 _MAX_CHANNELS = 256
+_LONG = 200  # samples
 _SNR = 8.0  # there are a million trials, in data that are not cleaned
+
+
+def still_dispersed(waterfall: Waterfall, snr: float) -> str:
+    """A word for the user if an array without a DM holds a sweep much brighter than the `snr` found in it as it is."""
+    if waterfall.dm is not None or waterfall.data.shape[1] < _LONG:
+        return ""
+    found = best_sweep(waterfall.data, waterfall.freq_mhz, waterfall.dt_s)
+    if found is None or found.snr is None or found.width_s is None or found.snr < 1.5 * snr:
+        return ""
+    if delay_s(found.dm, waterfall.freq_mhz[0], waterfall.freq_mhz[-1]) < 4 * found.width_s:
+        return ""
+    return (
+        f"the data seem not to be dedispersed: a pulse at {waterfall.start_s + found.time_s:.3f} s is swept by a DM "
+        f"near {found.dm:.4g}; give its DM with `dm`"
+    )
 
 
 def best_sweep(image: np.ndarray, freq_mhz: np.ndarray, dt_s: float) -> Candidate | None:

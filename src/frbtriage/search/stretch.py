@@ -4,7 +4,7 @@ Boxcars over sub-bands raise candidates cheaply. Undispersed flashes are subtrac
 the channels themselves. RFI can hide a burst, so the boxcars run again once it is gone.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 
 import numpy as np
 
@@ -14,10 +14,11 @@ from frbtriage.core.waterfall import MIN_SAMPLES
 from frbtriage.plumbing.errors import InputError
 from frbtriage.prepare.neighbours import are_two_bursts
 from frbtriage.search.boxcars import Box, brightest_boxes
-from frbtriage.search.dedisperse import Dedisperser, Flash, SubBands
-from frbtriage.search.flashes import flashes_behind, subtract
+from frbtriage.search.dedisperse import Dedisperser
+from frbtriage.search.flashes import remove_flashes
 from frbtriage.search.significance import boxcar_snr
-from frbtriage.search.vetting import NARROW_BAND, WIDEST_S, Pulse, vet
+from frbtriage.search.sub_bands import SubBands
+from frbtriage.search.vetting import NARROW_BAND, UNDISPERSED, WIDEST_S, Pulse, vet
 
 MIN_COVERED = 0.2  # the share of the band whose sweep must lie in the file
 MAX_MARGIN = 2**16  # samples
@@ -54,18 +55,15 @@ class Detection:
 
 @dataclass
 class Findings:
-    """What a stretch holds.
+    """What a stretch holds: its bursts, and the `rfi` that passed for bursts at first."""
 
-    Attributes:
-        rfi: What passed for a burst at first, on the dedispersed clock.
-        flashes: What is to be masked in the raw data.
-    """
-
-    data: Dedisperser
     series: SubBands
     bursts: list[Detection] = field(default_factory=list)
     rfi: list[Pulse] = field(default_factory=list)
-    flashes: list[Flash] = field(default_factory=list)
+
+    @property
+    def data(self) -> Dedisperser:
+        return self.series.data
 
 
 def check_sweep(data: Dedisperser, time_s: float) -> None:
@@ -79,18 +77,23 @@ def check_sweep(data: Dedisperser, time_s: float) -> None:
 
 def search_stretch(data: Dedisperser, start: int, stop: int, threshold: float = BURST_SNR) -> Findings:
     """The bursts from `start` to `stop` that reach an S/N of `threshold`, in order of time."""
-    start, stop = max(start, -int(np.quantile(data.shifts, 1 - MIN_COVERED))), min(stop, data.n_samples)
-    series = data.sub_bands(start, stop)
-    found, judged = Findings(data, series), set[Box]()
+    ordered, few = np.sort(data.shifts), int(MIN_COVERED * len(data.shifts))
+    start, stop = max(start, -int(ordered[-1 - few])), min(stop, data.n_samples - int(ordered[few]))
+    stop = max(stop, start + 1)
+    series, widest = SubBands(data, start, stop), max(int(WIDEST_S / data.dt_s), 8)
+    found, judged = Findings(series), set[Box]()
     for attempt in range(_ROUNDS):
-        window = series.dedispersed[:, start - series.origin : stop - series.origin]
-        widest = max(int(WIDEST_S / data.dt_s), 8)
-        boxes = brightest_boxes(np.ascontiguousarray(window), start, series.n_live, threshold - _BOXCAR_LOSS, widest)
-        boxes = [box for box in boxes if box not in judged and data.covered(box.centre) >= MIN_COVERED]
-        if attempt < _FLASH_ROUNDS and _remove_flashes(boxes, found):
+        window = slice(start - series.origin, stop - series.origin)
+        if 10 * (window.stop - window.start) > 9 * series.dedispersed.shape[1]:  # a copy would cost more than it saves
+            window = slice(0, None)
+        columns = np.ascontiguousarray(series.dedispersed[:, window])
+        boxes = brightest_boxes(columns, series.origin + window.start, series.n_live, threshold - _BOXCAR_LOSS, widest)
+        boxes = [box for box in boxes if start <= box.centre < stop and box not in judged]
+        if attempt < _FLASH_ROUNDS and (streaks := remove_flashes(boxes, series)):
+            found.rfi += [Pulse(*astuple(streak), rfi=UNDISPERSED) for streak in streaks]
             continue
         judged.update(boxes)
-        turned_down = [box for box in boxes if _is_baseline(box, series, data) or not _accept(box, found, threshold)]
+        turned_down = [box for box in boxes if _is_baseline(box, series) or not _accept(box, found, threshold)]
         for box in turned_down:
             _flatten(box, series)
         if all(box.snr < BURST_SNR + 1 for box in turned_down):
@@ -108,33 +111,9 @@ def search_around(data: Dedisperser, sample: float, reach: float, width: float) 
     return search_stretch(data, int(sample - margin), int(sample + margin))
 
 
-def _remove_flashes(boxes: list[Box], found: Findings) -> bool:
-    data, series, n_before = found.data, found.series, len(found.flashes)
-    gone = np.zeros((data.n_bands, 0), bool)
-    for flash, seen in list(flashes_behind(boxes, series, data)):
-        gone = gone if gone.size else _masked(found.flashes, series)
-        place = slice(flash.low, flash.high), slice(flash.start - series.origin, flash.stop - series.origin)
-        if gone[place].all():
-            continue
-        subtract(flash, series, data, gone[place])
-        gone[place] = True
-        found.flashes.append(flash)
-        earliest, latest = data.earliest[seen.low : seen.high].min(), data.latest[seen.low : seen.high].max()
-        streak = int(seen.start - latest), int(seen.width + latest - earliest)
-        found.rfi.append(Pulse(seen.low, seen.high, *streak, seen.snr, "brighter without dedispersion"))
-    return len(found.flashes) > n_before
-
-
-def _masked(flashes: list[Flash], series: SubBands) -> np.ndarray:
-    masked = np.zeros(series.raw.shape, bool)
-    for flash in flashes:
-        masked[flash.low : flash.high, flash.start - series.origin : flash.stop - series.origin] = True
-    return masked
-
-
-def _is_baseline(box: Box, series: SubBands, data: Dedisperser) -> bool:
+def _is_baseline(box: Box, series: SubBands) -> bool:
     """Whether the series alone show a wide box to be a step or a swell. Vetting it would mean reading much again."""
-    if box.width * data.dt_s < _WIDE_S or not (factor := box.width // 4):
+    if box.width * series.data.dt_s < _WIDE_S or not (factor := box.width // 4):
         return False
     start = box.start - series.origin
     before = min(start // factor, 80)
@@ -151,7 +130,7 @@ def _accept(box: Box, found: Findings, threshold: float) -> bool:
     if home is not None and not is_much_wider and box.snr < 0.7 * home.peak.snr:
         home.parts.append(box)
         return True
-    pulse = vet(box, data, found.series, found.flashes, [burst.peak for burst in found.bursts if burst is not home or is_much_wider])
+    pulse = vet(box, found.series, [burst.peak for burst in found.bursts if burst is not home or is_much_wider])
     if pulse.rfi and pulse not in found.rfi:
         found.rfi.append(pulse)
     # A doubtful wide pulse would gather distant bursts into one.

@@ -10,8 +10,9 @@ from frbtriage.core.dispersion import delay_s, shift_channels
 from frbtriage.core.thresholds import BURST_SNR
 from frbtriage.search.boxcars import Box
 from frbtriage.search.common_mode import remove_common_changes
-from frbtriage.search.dedisperse import Dedisperser, Flash, SubBands
+from frbtriage.search.dedisperse import Dedisperser
 from frbtriage.search.significance import boxcar_snr
+from frbtriage.search.sub_bands import SubBands
 
 WIDEST_S = 0.25
 UNDISPERSED = "undispersed, or swept the wrong way"
@@ -58,30 +59,30 @@ class _View:
     factor: int
 
 
-def vet(box: Box, data: Dedisperser, series: SubBands, flashes: Sequence[Flash], brighter: Sequence[Box]) -> Pulse:
+def vet(box: Box, series: SubBands, brighter: Sequence[Box]) -> Pulse:
     """The pulse in a box, at the S/N that is left when steps and coloured noise are allowed for.
 
-    `flashes` are masked, and the `brighter` pulses nearby are kept out of the noise.
+    The flashes found so far are masked, and the `brighter` pulses nearby are kept out of the noise.
     """
-    factor = max(box.width // 5, 1)
+    data, factor = series.data, max(box.width // 5, 1)
     width = -(-box.width // factor)
     side = max(_SIDE_WIDTHS * width, _SIDE_PIXELS)
     origin, channels = box.start - side * factor, data.channels(box.low - 2, box.high + 2)
-    image = data.cut(channels, origin, 2 * side + width, factor, flashes)
+    image = data.cut(channels, origin, 2 * side + width, factor, series.flashes)
     for other in brighter:
         first, last = ((sample - origin) // factor for sample in (other.start - other.width, other.stop + other.width))
         if last < side or first > side + width:
             image[:, max(first, 0) : max(last + 1, 0)] = np.nan
 
     pulse = _judge(_view(image.copy(), channels, box, data, origin, factor), box, data)
-    if pulse.snr < 0.8 * box.snr and remove_common_changes(image, channels, origin, factor, box.width, data, series):
+    if pulse.snr < 0.8 * box.snr and remove_common_changes(image, channels, origin, factor, box.width, series):
         pulse = _judge(_view(image, channels, box, data, origin, factor), box, data)
     if pulse.width * data.dt_s > max(1.2 * WIDEST_S, 12 * data.dt_s):  # a swell of the baseline
         return replace(pulse, snr=0.0, rfi="")
     if (
         pulse.width > (1.5 if pulse.width * data.dt_s > _LONG_S else 3) * box.width + 2 and pulse.snr >= BURST_SNR
     ):  # it may be wider still
-        return vet(replace(box, start=pulse.start, width=pulse.width), data, series, flashes, brighter)
+        return vet(replace(box, start=pulse.start, width=pulse.width), series, brighter)
     # Baselines wander, most of all slowly, so a very wide burst must be brighter to count.
     return replace(pulse, snr=pulse.snr / (1 + (pulse.width * data.dt_s / WIDEST_S) ** 2))
 

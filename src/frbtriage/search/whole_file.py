@@ -34,7 +34,7 @@ def spans(recording: Recording, options: Options) -> list[tuple[float, float]]:
     data = dedispersers(recording, options)[0]
     check_sweep(data, 0)
     overlap = 2 * _margin(data) + int(np.ptp(data.shifts))
-    length = min(max(12 * overlap, _MIN_SPAN_VALUES // len(data.shifts)), _MAX_SPAN)
+    length = min(max(20 * overlap, _MIN_SPAN_VALUES // len(data.shifts)), _MAX_SPAN)
     edges = np.linspace(0, recording.duration_s, -(-data.n_samples // length) + 1).tolist()
     return list(pairwise(edges))
 

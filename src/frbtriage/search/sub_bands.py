@@ -1,0 +1,71 @@
+"""A stretch of a recording as a few time series, one for each sub-band."""
+
+from bisect import bisect_right
+
+import numpy as np
+
+from frbtriage.search.dedisperse import Dedisperser, Flash
+
+_GRAIN = 512  # samples of the raw series that are made at once, and that share a record of the weights
+
+
+class SubBands:
+    """Sums of standardised channels, in which the dedispersed samples from `start` to `stop` are complete.
+
+    Attributes:
+        dedispersed: Shaped (sub-band, time), on the clock of the top of the band. Column 0 is sample `origin`.
+        n_live: How many channels each sub-band holds, which is its variance in white noise.
+        flashes: Those that have been subtracted.
+    """
+
+    def __init__(self, data: Dedisperser, start: int, stop: int) -> None:
+        least, most = int(data.earliest.min()), int(data.latest.max())
+        self.data, self.origin, self.end = data, start + least - most, stop + most - least
+        self.flashes: list[Flash] = []
+        shape = data.n_bands, self.end - self.origin
+        self.dedispersed, self._raw = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
+        self._is_made, self._is_subtracted = np.zeros(shape[1] // _GRAIN + 1, bool), np.zeros(shape, bool)
+        self._read = start + least, stop + most
+        self._starts: list[int] = []
+        self._weights: list[np.ndarray] = []
+        live = np.zeros(len(data.shifts), bool)
+        for first, weights in data.add_to_sub_bands(self.dedispersed, self.origin, *self._read, dedisperse=True):
+            if not self._starts or first - self._starts[-1] >= _GRAIN // 2:
+                self._starts.append(first)
+                self._weights.append(weights.astype(np.float32))
+                live |= weights > 0
+        self.n_live = np.bincount(data.bands[live], minlength=data.n_bands).astype(float)
+
+    def raw(self, start: int, stop: int) -> np.ndarray:
+        """The series without dedispersion. Most stretches never need them, so they are made on demand."""
+        first, last = (min(max(sample, self.origin), self.end) - self.origin for sample in (start, stop))
+        grains = slice(first // _GRAIN, -(-last // _GRAIN))
+        runs = np.flatnonzero(np.diff(self._is_made[grains], prepend=True, append=True)).reshape(-1, 2)
+        for begin, end in (self.origin + _GRAIN * (grains.start + runs)).tolist():
+            stretch = max(begin, self._read[0]), min(end, self._read[1])
+            for _ in self.data.add_to_sub_bands(self._raw, self.origin, *stretch, dedisperse=False):
+                pass
+        self._is_made[grains] = True
+        return self._raw[:, first:last]
+
+    def subtract(self, flash: Flash) -> bool:
+        """Take a flash out of both kinds of series, and leave a burst that crosses its streak. Say if it was new."""
+        data, first, width = self.data, flash.start - self.origin, flash.stop - flash.start
+        if (gone := self._is_subtracted[flash.low : flash.high, first : first + width]).all():
+            return False
+        channels, flank = data.channels(flash.low, flash.high), max(width // 2, 16)
+        channels = channels[data.bands[channels] >= 0]
+        spectra = data.cut_raw(channels, flash.start - flank, width + 2 * flank)
+        beside = np.hstack([spectra[:, :flank], spectra[:, -flank:]])
+        level = np.nansum(beside, axis=1) / np.maximum(np.isfinite(beside).sum(axis=1), 1)
+        weights = self._weights[max(bisect_right(self._starts, flash.start + width // 2) - 1, 0)][channels]
+        excess = np.nan_to_num((spectra[:, flank:-flank] - level[:, None]) * weights[:, None]).astype(np.float32)
+        excess[gone[data.bands[channels] - flash.low]] = 0
+        self.raw(flash.start, flash.stop)
+        starts = data.bands[channels] * self._raw.shape[1] + first
+        for series, shifts in ((self._raw, 0), (self.dedispersed, data.shifts[channels])):
+            places = np.clip((starts - shifts)[:, None] + np.arange(width), 0, series.size - 1)
+            np.subtract.at(series.reshape(-1), places.ravel(), excess.ravel())
+        gone[:] = True
+        self.flashes.append(flash)
+        return True
