@@ -27,7 +27,7 @@ def shifted(waterfall: Waterfall, dm_step: float, *, wrap: bool = False) -> Wate
     """Dedisperse by `dm_step` more, about the top of the band. Folded data `wrap` round; others are masked."""
     shifts = np.rint(delay_s(dm_step, waterfall.freq_mhz, waterfall.freq_mhz[-1]) / waterfall.dt_s)
     move = partial(shift_channels, shifts=shifts, fill=np.nan, wrap=wrap)
-    stokes = None if waterfall.stokes is None else np.stack([move(plane) for plane in waterfall.stokes])
+    stokes = None if waterfall.stokes is None else move(waterfall.stokes)
     return replace(waterfall, data=move(waterfall.data), stokes=stokes)
 
 

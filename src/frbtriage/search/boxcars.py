@@ -9,7 +9,9 @@ import numpy as np
 from frbtriage.search import kernels
 
 _NARROWER = 12  # a box so much narrower than another is not explained by it
-_BASELINE_LEVELS = 4  # the baseline follows means of 2^4 samples, nine at a time
+_BASELINE_LEVELS = (
+    4  # the baseline follows means of 2^4 samples, nine at a time; of 2^2 for wide boxes, where it wanders most
+)
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,8 @@ def brightest_boxes(series: np.ndarray, origin: int, n_live: np.ndarray, thresho
             kernels.halve(halvings[-2], halvings[-1])
         if level and (len(halvings) == 1 or 2 << level > widest):
             break
-        step, means, binned = 2 ** (len(halvings) - 1), halvings[-1], halvings.pop(0)
+        depth = min(len(halvings) - 1, _BASELINE_LEVELS - 2 * (level > 2 and 100 << level > widest))
+        step, means, binned = 2**depth, halvings[depth], halvings.pop(0)
         snr, choice = np.zeros(binned.shape[1], np.float32), np.zeros(binned.shape[1], np.int16)
         unit, narrowest = 0.5 ** (level / 2), 2 if level else 1
         kernels.best_boxcars(binned, _baseline(means), step, n_live, unit, ranges, narrowest, threshold, snr, choice)

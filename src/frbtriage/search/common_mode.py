@@ -25,8 +25,7 @@ def remove_common_changes(
     if data.shifts[data.ascending[len(data.shifts) // 2]] < 4 * max(width, 8) or length * len(probed) > _MAX_VALUES:
         return False
     # The sub-bands tell at no cost, but they have lost the slowest changes, so the level comes from the channels.
-    raw = series.raw(start, start + length * step)[series.n_live > 0]
-    if raw.shape[1] < 32 * step or _common_level(block_sums(raw, step)) is None:
+    if _is_steady(series, start, start + image.shape[1] * factor, step):
         return False
     probe = data.cut_raw(probed, start, length, step)
     known = np.isfinite(probe).mean(axis=0) > 0.1
@@ -37,6 +36,15 @@ def remove_common_changes(
     windows = sliding_window_view(level.astype(np.float32), image.shape[1])
     image -= windows[data.shifts[channels] // factor] * _white_noise(image)[:, None]
     return True
+
+
+def _is_steady(series: SubBands, start: int, stop: int, step: int) -> bool:
+    live = series.n_live > 0
+    window = series.dedispersed[:, max(start - series.origin, 0) : max(stop - series.origin, 0)]
+    if window.shape[1] < 16 * step or not live.any():
+        return not live.any()
+    rows = block_sums(window, step)[live] / series.n_live[live, None] ** 0.5
+    return bool(running_median(rows, 8, 1).std(axis=1).mean() < 0.5)  # white noise gives under 0.4
 
 
 def _common_level(rows: np.ndarray) -> np.ndarray | None:

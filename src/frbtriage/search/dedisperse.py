@@ -1,6 +1,6 @@
 """A recording dedispersed at one DM: summed into sub-bands for the search, or channel by channel for a cut-out."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
@@ -75,18 +75,34 @@ class Dedisperser:
         """The channels of the sub-bands from `low` up to `high`, in order of frequency."""
         return self.ascending[self.edges[max(low, 0)] : self.edges[min(high, self.n_bands)]]
 
-    def add_to_sub_bands(
-        self, series: np.ndarray, origin: int, start: int, stop: int, *, dedisperse: bool
+    def add_dedispersed(
+        self, series: np.ndarray, origin: int, start: int, stop: int
     ) -> Iterator[tuple[int, np.ndarray]]:
-        """Add the spectra from `start` to `stop`, standardised, to series whose column 0 is sample `origin`.
+        """Add the spectra from `start` to `stop`, standardised, to sub-bands whose column 0 is sample `origin`.
 
         After each block, yield its first sample and the weight that each channel had in it.
         """
-        state, shifts = np.zeros((4, len(self.shifts))), self.shifts * dedisperse
-        for first, rows, padding, layout in _blocks(self._stored(start, stop), len(shifts)):
-            pace = min(len(padding) * self.dt_s / _LEVEL_S, 0.5)
-            kernels.add_to_sub_bands(rows, padding, *layout, self.bands, shifts, pace, state, first - origin, series)
-            yield first, state[3]
+        state, free = np.zeros((4, len(self.shifts))), np.empty(0, np.float32)
+        for block in _blocks(self._stored(start, stop), len(self.shifts)):
+            self._add(block, self.shifts, state, free, series, origin)
+            yield block.start, state[3]
+
+    def add_raw(
+        self, series: np.ndarray, origin: int, start: int, stop: int, weights_at: Callable[[int], np.ndarray]
+    ) -> None:
+        """The same without dedispersion, and with the weights that the spectra had before."""
+        state, shifts = np.zeros((4, len(self.shifts))), np.zeros_like(self.shifts)
+        for block in _blocks(self._stored(start, stop), len(shifts)):
+            self._add(block, shifts, state, weights_at(block.start + len(block.padding) // 2), series, origin)
+
+    def _add(
+        self, block: _Block, shifts: np.ndarray, state: np.ndarray, weights: np.ndarray, series: np.ndarray, origin: int
+    ) -> None:
+        first, rows, padding, layout = block
+        pace = min(len(padding) * self.dt_s / _LEVEL_S, 0.5)
+        kernels.add_to_sub_bands(
+            rows, padding, *layout, self.bands, shifts, pace, state, weights, first - origin, series
+        )
 
     def cut(
         self, channels: np.ndarray, start: int, length: int, factor: int = 1, flashes: Sequence[Flash] = ()

@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 
 _compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "arcp", "nsz"})
-_TILE = 528  # samples that share one estimate of the noise
+_TILE = 1040  # samples that share one estimate of the noise
 _F = np.float32
 
 
@@ -68,7 +68,7 @@ def _moments(values: np.ndarray, padding: np.ndarray, n_present: int) -> tuple[f
         total += values[time]
         squares += values[time] * values[time]
         sizes += abs(values[time])
-    if 1e-27 < squares < 1e33:
+    if 1e-27 < squares < 1e33 or sizes == 0:
         mean, power, size = np.float64(total), np.float64(squares), np.float64(sizes)
     else:  # there are masked samples, or the squares are beyond single precision
         mean = power = size = 0.0
@@ -94,6 +94,7 @@ def add_to_sub_bands(
     shifts: np.ndarray,
     pace: float,
     state: np.ndarray,
+    imposed: np.ndarray,
     column: int,
     series: np.ndarray,
 ) -> None:
@@ -101,7 +102,8 @@ def add_to_sub_bands(
 
     `state` holds each channel's running level and variance, which move at `pace`, the blocks that it has seen, and
     the weight that it got here. RFI counts towards its own channel's variance in the block, which caps it. But where
-    a whole sub-band is turned down, by a flash or a bright burst, a second pass restores its gain.
+    a whole sub-band is turned down, by a flash or a bright burst, a second pass restores its gain. Weights
+    are `imposed` instead, unless that is empty.
     """
     n_samples, n_channels = len(padding), len(bands)
     values, ramp, n_present = np.empty(n_samples, _F), np.empty(n_samples, _F), n_samples
@@ -109,7 +111,7 @@ def add_to_sub_bands(
         n_present -= padding[time]
         ramp[time] = 0 if padding[time] else time / n_samples  # the level moves gradually, so as to make no step
     changes, gains = np.zeros(n_channels), np.zeros((2, len(series)))
-    for turn in range(2 * n_channels if n_present else 0):
+    for turn in range(2 * n_channels - len(imposed) if n_present else 0):
         channel = turn if turn < n_channels else turn - n_channels
         band, level, variance, seen = bands[channel], state[0, channel], state[1, channel], state[2, channel]
         if turn >= n_channels:
@@ -140,6 +142,7 @@ def add_to_sub_bands(
             state[2, channel] = seen + 1
             gains[0, band] += weight**2 * variance
             gains[1, band] += 1
+        weight = imposed[channel] if len(imposed) else weight
         state[3, channel] += weight
         gain, moved = _F(weight), _F(weight * changes[channel])
         first = np.uint64(column - shifts[channel])
@@ -234,15 +237,19 @@ def best_boxcars(
     """
     n_bands, length = series.shape
     summed, variance = np.zeros((n_bands + 1, _TILE + 2), _F), np.zeros(n_bands + 1)
-    values, boxes = np.zeros(_TILE + 16, _F), np.empty(_TILE, _F)
+    values, boxes = np.zeros(_TILE + 32, _F), np.empty(_TILE, _F)
     n_tiles = -(-length // (_TILE - 16))
     for tile in range(n_tiles):
         first = tile * length // n_tiles // 16 * 16
         size = (length if tile == n_tiles - 1 else (tile + 1) * length // n_tiles // 16 * 16) - first
         held = min(size + 2, length - first)
         for band in range(n_bands):
+            since = first // step
             for block in range(-(-held // step)):
-                level, at = baseline[band, min(first // step + block, baseline.shape[1] - 1)], np.uint64(block * step)
+                level, at = (
+                    baseline[band, np.uint64(min(since + block, baseline.shape[1] - 1))],
+                    np.uint64(block * step),
+                )
                 for time in range(16):
                     values[at + np.uint64(time)] = level
             for time in range(held):

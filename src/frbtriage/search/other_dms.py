@@ -1,24 +1,43 @@
 """A coarse look at every DM, to say why a burst was not where it was expected. It is no blind search."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from frbtriage.core.candidate import Candidate
 from frbtriage.core.dispersion import delay_s
 from frbtriage.core.noise import lower_sigma, running_median
+from frbtriage.core.thresholds import FAINT_SNR
 from frbtriage.core.waterfall import Waterfall
+from frbtriage.prepare import Prepared
 
 MAX_SAMPLES = 1024
 _MAX_CHANNELS = 256
-_LONG = 200  # samples
+_LONG = 400  # samples
 _SNR = 8.0  # there are a million trials, in data that are not cleaned
 
 
-def still_dispersed(waterfall: Waterfall, snr: float) -> str:
-    """A word for the user if an array without a DM holds a sweep much brighter than the `snr` found in it as it is."""
-    if waterfall.dm is not None or waterfall.data.shape[1] < _LONG:
+class Sweep(NamedTuple):
+    """A dispersed pulse, and for comparison the best S/N of the same image without dedispersion."""
+
+    time_s: float
+    dm: float
+    width_s: float
+    snr: float
+    snr_as_it_is: float
+
+
+def still_dispersed(waterfall: Waterfall, prepared: Prepared) -> str:
+    """A word for the user if an array without a DM holds a sweep much brighter than what was found in it as it is.
+
+    A sweep shows there as nothing, as a patch in part of the band or as a DM far off, so no other array is looked at.
+    """
+    lit = prepared.box.channels
+    is_whole = prepared.snr >= FAINT_SNR and 3 * (lit.stop - lit.start) > len(prepared.freq_mhz)
+    is_aligned = np.ptp(prepared.shifts) < 2 * prepared.box.width
+    if waterfall.dm is not None or waterfall.data.shape[1] < _LONG or (is_whole and is_aligned):
         return ""
     found = best_sweep(waterfall.data, waterfall.freq_mhz, waterfall.dt_s)
-    if found is None or found.snr is None or found.width_s is None or found.snr < 1.5 * snr:
+    if found is None or found.snr < 2 * found.snr_as_it_is:
         return ""
     if delay_s(found.dm, waterfall.freq_mhz[0], waterfall.freq_mhz[-1]) < 4 * found.width_s:
         return ""
@@ -28,7 +47,7 @@ def still_dispersed(waterfall: Waterfall, snr: float) -> str:
     )
 
 
-def best_sweep(image: np.ndarray, freq_mhz: np.ndarray, dt_s: float) -> Candidate | None:
+def best_sweep(image: np.ndarray, freq_mhz: np.ndarray, dt_s: float) -> Sweep | None:
     """The brightest pulse at any DM whose sweep fits in a (frequency, time) image, if there is a clear one.
 
     Rows ascend in frequency. The time counts from the first sample, and the DM from the image's own.
@@ -40,13 +59,15 @@ def best_sweep(image: np.ndarray, freq_mhz: np.ndarray, dt_s: float) -> Candidat
         return None
     lag = delay_s(1, freq_mhz[::-1], freq_mhz[-1])
     sums, best = _sums_along_sweeps(rows[::-1], lag * (rows.shape[1] - 1) / lag[-1]), None
+    as_it_is = 0.0
     for width in (1, 2, 4, 8):
         sums = sums if width == 1 else sums[:, : -width // 2] + sums[:, width // 2 :]
         sweep, start = divmod(int(sums.argmax()), sums.shape[1])
         noise = max((n_live * width) ** 0.5, float(lower_sigma(sums[sweep, : max(sums.shape[1] - sweep, 32)])))
-        if (snr := float(sums[sweep, start]) / noise) > (best.snr or 0 if best else _SNR):
-            best = Candidate((start + width / 2) * dt_s, sweep * dt_s / lag[-1], width * dt_s, snr)
-    return best
+        as_it_is = max(as_it_is, float(sums[0].max()) / noise)
+        if (snr := float(sums[sweep, start]) / noise) > (best.snr if best else _SNR):
+            best = Sweep((start + width / 2) * dt_s, sweep * dt_s / lag[-1], width * dt_s, snr, 0.0)
+    return best and best._replace(snr_as_it_is=as_it_is)
 
 
 def _binned(image: np.ndarray, factor: int) -> np.ndarray:

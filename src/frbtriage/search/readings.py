@@ -76,7 +76,7 @@ def _only_blurs(other: Dedisperser) -> bool:
 def _doubt(rival: Dedisperser, first: Dedisperser, burst: Detection) -> Flag | None:
     """The flag for a choice that the burst cannot settle, unless it is harmless or the reader has flagged it."""
     if (blur := _bit_order_blur(rival)) is not None:
-        return Flag.BIT_ORDER_ASSUMED if blur > burst.peak.width / 4 else None
+        return Flag.BIT_ORDER_ASSUMED if blur > burst.peak.width / 8 else None
     if np.ptp(rival.shifts - first.shifts) > burst.peak.width / 4:
         return Flag.DEDISPERSION_ASSUMED
     return None

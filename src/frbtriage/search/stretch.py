@@ -26,6 +26,7 @@ _BOXCAR_LOSS = 0.5  # in S/N: a boxcar over whole sub-bands reads lower than the
 _WIDE_S = 0.03
 _LONGEST_S = 1.0  # a train of close pulses, such as a fast pulsar's, is cut into bursts of this length
 _NARROW_BANDS = 2
+_ALARMS_S = 2.0  # how long false alarms count against their band
 _FLASH_ROUNDS, _ROUNDS = 2, 5
 
 
@@ -81,7 +82,7 @@ def search_stretch(data: Dedisperser, start: int, stop: int, threshold: float = 
     start, stop = max(start, -int(ordered[-1 - few])), min(stop, data.n_samples - int(ordered[few]))
     stop = max(stop, start + 1)
     series, widest = SubBands(data, start, stop), max(int(WIDEST_S / data.dt_s), 8)
-    found, judged = Findings(series), set[Box]()
+    found, judged, alarms = Findings(series), set[Box](), list[Box]()
     for attempt in range(_ROUNDS):
         window = slice(start - series.origin, stop - series.origin)
         if 10 * (window.stop - window.start) > 9 * series.dedispersed.shape[1]:  # a copy would cost more than it saves
@@ -89,16 +90,19 @@ def search_stretch(data: Dedisperser, start: int, stop: int, threshold: float = 
         columns = np.ascontiguousarray(series.dedispersed[:, window])
         boxes = brightest_boxes(columns, series.origin + window.start, series.n_live, threshold - _BOXCAR_LOSS, widest)
         boxes = [box for box in boxes if start <= box.centre < stop and box not in judged]
-        if attempt < _FLASH_ROUNDS and (streaks := remove_flashes(boxes, series)):
+        if attempt == 0 and _is_one_swept_burst(boxes, found, threshold):
+            break
+        if attempt < _FLASH_ROUNDS and not judged and (streaks := remove_flashes(boxes, series)):
             found.rfi += [Pulse(*astuple(streak), rfi=UNDISPERSED) for streak in streaks]
             continue
         judged.update(boxes)
         turned_down = [box for box in boxes if _is_baseline(box, series) or not _accept(box, found, threshold)]
+        alarms += turned_down
         for box in turned_down:
             _flatten(box, series)
         if all(box.snr < BURST_SNR + 1 for box in turned_down):
             break
-    doubtful = [burst for burst in found.bursts if _is_among_rfi(burst.peak, found)]
+    doubtful = [burst for burst in found.bursts if _is_among_rfi(burst.peak, found, alarms)]
     found.rfi += [replace(burst.peak, rfi=NARROW_BAND) for burst in doubtful]
     found.bursts = [burst for burst in found.bursts if burst not in doubtful]
     found.bursts.sort(key=lambda burst: burst.peak.centre)
@@ -111,6 +115,16 @@ def search_around(data: Dedisperser, sample: float, reach: float, width: float) 
     return search_stretch(data, int(sample - margin), int(sample + margin))
 
 
+def _is_one_swept_burst(boxes: list[Box], found: Findings, threshold: float) -> bool:
+    """The usual case, which needs no look at the raw series. If it holds, the burst is entered in `found`."""
+    if not boxes or any(abs(box.centre - boxes[0].centre) > 2 * boxes[0].width for box in boxes):
+        return False
+    trial = Findings(found.series)
+    if all(_accept(box, trial, threshold) for box in boxes) and trial.bursts[0].peak.is_swept:
+        found.bursts = trial.bursts
+    return bool(found.bursts)
+
+
 def _is_baseline(box: Box, series: SubBands) -> bool:
     """Whether the series alone show a wide box to be a step or a swell. Vetting it would mean reading much again."""
     if box.width * series.data.dt_s < _WIDE_S or not (factor := box.width // 4):
@@ -119,7 +133,7 @@ def _is_baseline(box: Box, series: SubBands) -> bool:
     before = min(start // factor, 80)
     profile = block_sums(series.dedispersed[box.low : box.high, start - before * factor : start + 84 * factor], factor)
     counts = (profile != 0).T @ series.n_live[box.low : box.high]
-    return boxcar_snr(profile.sum(axis=0), counts, slice(before, before + 4)) < BURST_SNR - 2
+    return boxcar_snr(profile.sum(axis=0), counts, slice(before, before + 4)) < BURST_SNR / 2
 
 
 def _accept(box: Box, found: Findings, threshold: float) -> bool:
@@ -154,14 +168,23 @@ def _flatten(box: Box, series: SubBands) -> None:
     inside += level - (running_median(inside, 8 * block, block) if block else inside)
 
 
-def _is_among_rfi(pulse: Pulse, found: Findings) -> bool:
-    """Whether a narrow-band pulse that shows no sweep touches brighter RFI, or has its like nearby more than once."""
-    if pulse.is_swept or pulse.high - pulse.low > _NARROW_BANDS:
+def _is_among_rfi(pulse: Pulse, found: Findings, turned_down: list[Box]) -> bool:
+    """Whether a narrow-band pulse is a scrap of brighter RFI, or lies in a band that keeps raising false alarms.
+
+    A clear sweep vouches for it, unless it is faint too.
+    """
+    if pulse.high - pulse.low > _NARROW_BANDS or (pulse.is_swept and pulse.snr > 2 * BURST_SNR):
         return False
-    in_band = [one for one in found.rfi if one.low < pulse.high and pulse.low < one.high]
-    touching = (one for one in in_band if one.start - pulse.width < pulse.stop and pulse.start - pulse.width < one.stop)
-    alike = (one for one in in_band if one.high - one.low <= _NARROW_BANDS)
-    return (
-        any(one.snr > pulse.snr and one.width < 12 * pulse.width for one in touching)
-        or sum(abs(one.centre - pulse.centre) * found.data.dt_s < 1 for one in alike) >= 2
+    is_scrap = not pulse.is_swept and any(
+        one.snr > pulse.snr and one.width < 12 * pulse.width
+        for one in found.rfi
+        if one.low <= pulse.high and pulse.low <= one.high
+        if one.start - pulse.width < pulse.stop and pulse.start - pulse.width < one.stop
     )
+    alike = {
+        one.start // (4 * pulse.width)
+        for one in (*found.rfi, *turned_down)
+        if one.high - one.low <= _NARROW_BANDS and one.low < pulse.high and pulse.low < one.high
+        if 2 * pulse.width < abs(one.centre - pulse.centre) < _ALARMS_S / found.data.dt_s
+    }
+    return is_scrap or len(alike) >= 2

@@ -1,12 +1,12 @@
 """A stretch of a recording as a few time series, one for each sub-band."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 
 import numpy as np
 
 from frbtriage.search.dedisperse import Dedisperser, Flash
 
-_GRAIN = 512  # samples of the raw series that are made at once, and that share a record of the weights
+_SHORTEST = 256  # samples; the weights of shorter blocks are not all kept
 
 
 class SubBands:
@@ -24,29 +24,32 @@ class SubBands:
         self.flashes: list[Flash] = []
         shape = data.n_bands, self.end - self.origin
         self.dedispersed, self._raw = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
-        self._is_made, self._is_subtracted = np.zeros(shape[1] // _GRAIN + 1, bool), np.zeros(shape, bool)
-        self._read = start + least, stop + most
+        self._is_subtracted, self._stop = np.zeros(shape, bool), stop + most
         self._starts: list[int] = []
         self._weights: list[np.ndarray] = []
         live = np.zeros(len(data.shifts), bool)
-        for first, weights in data.add_to_sub_bands(self.dedispersed, self.origin, *self._read, dedisperse=True):
-            if not self._starts or first - self._starts[-1] >= _GRAIN // 2:
+        for first, weights in data.add_dedispersed(self.dedispersed, self.origin, start + least, self._stop):
+            if not self._starts or first - self._starts[-1] >= _SHORTEST:
                 self._starts.append(first)
                 self._weights.append(weights.astype(np.float32))
                 live |= weights > 0
+        self._is_made = np.zeros(len(self._starts), bool)
         self.n_live = np.bincount(data.bands[live], minlength=data.n_bands).astype(float)
 
     def raw(self, start: int, stop: int) -> np.ndarray:
         """The series without dedispersion. Most stretches never need them, so they are made on demand."""
-        first, last = (min(max(sample, self.origin), self.end) - self.origin for sample in (start, stop))
-        grains = slice(first // _GRAIN, -(-last // _GRAIN))
-        runs = np.flatnonzero(np.diff(self._is_made[grains], prepend=True, append=True)).reshape(-1, 2)
-        for begin, end in (self.origin + _GRAIN * (grains.start + runs)).tolist():
-            stretch = max(begin, self._read[0]), min(end, self._read[1])
-            for _ in self.data.add_to_sub_bands(self._raw, self.origin, *stretch, dedisperse=False):
-                pass
-        self._is_made[grains] = True
-        return self._raw[:, first:last]
+        start, stop = (min(max(sample, self.origin), self.end) for sample in (start, stop))
+        first, last = max(bisect_right(self._starts, start) - 1, 0), bisect_left(self._starts, stop)
+        if not self._is_made[first:last].all():
+            edges = [*self._starts, self._stop]
+            runs = first + np.flatnonzero(np.diff(self._is_made[first:last], prepend=True, append=True))
+            for begin, end in runs.reshape(-1, 2).tolist():
+                self.data.add_raw(self._raw, self.origin, edges[begin], edges[end], self._weights_at)
+            self._is_made[first:last] = True
+        return self._raw[:, start - self.origin : stop - self.origin]
+
+    def _weights_at(self, sample: int) -> np.ndarray:
+        return self._weights[max(bisect_right(self._starts, sample) - 1, 0)]
 
     def subtract(self, flash: Flash) -> bool:
         """Take a flash out of both kinds of series, and leave a burst that crosses its streak. Say if it was new."""
@@ -58,7 +61,7 @@ class SubBands:
         spectra = data.cut_raw(channels, flash.start - flank, width + 2 * flank)
         beside = np.hstack([spectra[:, :flank], spectra[:, -flank:]])
         level = np.nansum(beside, axis=1) / np.maximum(np.isfinite(beside).sum(axis=1), 1)
-        weights = self._weights[max(bisect_right(self._starts, flash.start + width // 2) - 1, 0)][channels]
+        weights = self._weights_at(flash.start + width // 2)[channels]
         excess = np.nan_to_num((spectra[:, flank:-flank] - level[:, None]) * weights[:, None]).astype(np.float32)
         excess[gone[data.bands[channels] - flash.low]] = 0
         self.raw(flash.start, flash.stop)

@@ -18,7 +18,8 @@ WIDEST_S = 0.25
 UNDISPERSED = "undispersed, or swept the wrong way"
 NARROW_BAND = "confined to a few channels, with no sweep to be seen"
 _NARROW = 1 / 50  # of the band: a transmitter's share. CHIME's narrowest bursts fill several times that
-_NARROW_IF_LONG, _LONG_S = 1 / 8, 0.02
+_NARROW_IF_LONG, _LONG_S = 1 / 12, 0.02
+_BROAD = 1 / 8
 _NARROW_DISCOUNT = 0.15  # RFI favours narrow bands: below a quarter, S/N that no sweep vouches for falls by this power
 _CLEARLY = 12.0  # the gain in squared S/N that prefers one sweep to another: noise gives it once in 4,000 at worst
 _DRIFT_COST = 5.0  # what noise gains in squared S/N from being allowed to drift
@@ -90,7 +91,7 @@ def vet(box: Box, series: SubBands, brighter: Sequence[Box]) -> Pulse:
 def _view(image: np.ndarray, channels: np.ndarray, box: Box, data: Dedisperser, origin: int, factor: int) -> _View:
     side = (box.start - origin) // factor
     width, size = image.shape[1] - 2 * side, -(-len(channels) // _N_ROWS)
-    present = _standardise(image, slice(side - width, side + 2 * width))
+    present = _standardise(image, slice(side - width, side + 2 * width), width)
     if swept_dm := data.dm - data.recording.dm:  # the shifts as they were rounded, so that DM 0 undoes them exactly
         lag = data.shifts[channels] / swept_dm
     else:
@@ -122,10 +123,12 @@ def _judge(view: _View, box: Box, data: Dedisperser) -> Pulse:
         dispersed, undispersed = _snr_by_sweep(view, band, on, data.dm)
         n_lit = view.counts[band, on].max(axis=1).sum()
         share = n_lit / len(data.shifts)
-        gain, ratio = (_CLEARLY, 1.02) if share > _NARROW_IF_LONG else (_CLEARLY / 4, 1.0)  # the odds favour RFI there
+        gain, ratio = (_CLEARLY, 1.02) if share > _BROAD else (_CLEARLY / 4, 1.0)  # the odds favour RFI there
         if snr >= BURST_SNR - 1 and undispersed**2 > dispersed**2 + gain and undispersed > ratio * dispersed:
             return replace(pulse, rfi=UNDISPERSED)
-        least = 1.1 if share > _NARROW else 1.5  # a few channels of RFI can line up by chance
+        least = (
+            1.03 if share > 2 * _NARROW else 1.1 if share > _NARROW else 1.5
+        )  # a few channels of RFI can line up by chance
         is_swept = n_lit >= 4 and dispersed**2 > undispersed**2 + 1.5 * _CLEARLY and dispersed > least * undispersed
         widest_rfi = _NARROW_IF_LONG if pulse.width * data.dt_s > _LONG_S else _NARROW
         if is_swept or (n_lit > 1 and share > widest_rfi):
@@ -141,22 +144,25 @@ def _judge(view: _View, box: Box, data: Dedisperser) -> Pulse:
     return narrow_rfi or pulse
 
 
-def _standardise(image: np.ndarray, on: slice) -> np.ndarray:
-    """Give each channel zero mean and unit noise outside `on`, in place, with zero where masked; say where not."""
+def _standardise(image: np.ndarray, on: slice, lag: int) -> np.ndarray:
+    """Give each channel zero mean and unit noise outside `on`, in place, with zero where masked; say where it is not.
+
+    The noise is taken from differences over `lag`, so that flickering RFI counts, and steps and drifts do not.
+    """
     present = np.isfinite(image)
     off = present.copy()
     off[:, on] = False
-    counts = off.sum(axis=1, dtype=np.float32)
     np.copyto(image, 0, where=~present)
-    mean = np.vecdot(image, off.astype(np.float32)) / np.maximum(counts, 1)
+    mean = np.vecdot(image, off.astype(np.float32)) / np.maximum(off.sum(axis=1, dtype=np.float32), 1)
     image -= mean[:, None]
     image *= present
     if not 1e-12 < (unit := float(np.abs(image[:, ::8]).mean())) < 1e12 and unit:  # the squares would not fit
         image /= unit
         mean /= unit
-    quiet = image * off
-    sigma = np.sqrt(np.vecdot(quiet, quiet) / np.maximum(counts - 3, 1))
-    live = (counts >= 8) & (sigma > 1e-6 * np.abs(mean)) & np.isfinite(sigma) & (sigma > 0)
+    pairs = off[:, lag:] & off[:, :-lag]
+    steps, counts = (image[:, lag:] - image[:, :-lag]) * pairs, pairs.sum(axis=1, dtype=np.float32)
+    sigma = np.sqrt(np.vecdot(steps, steps) / (2 * np.maximum(counts - 3, 1)))
+    live = (counts >= 4) & (sigma > 1e-6 * np.abs(mean)) & np.isfinite(sigma) & (sigma > 0)
     image *= np.divide(1, sigma, out=np.zeros_like(sigma), where=live)[:, None]
     present[~live] = False
     return present
@@ -173,10 +179,13 @@ def _best_run(values: np.ndarray, variances: np.ndarray) -> slice:
 
 
 def _best_rectangle(view: _View) -> tuple[slice, slice]:
-    """The rows and the pixels of the highest S/N, above each row's level on either side."""
+    """The rows and the pixels of the highest S/N, above each row's level on either side, or on a step's higher side."""
     sums, near = view.sums, view.near
     span = near.stop - near.start
-    beside = np.r_[near.start - span : near.start, near.stop : near.stop + span]
+    sides = [np.arange(first, first + span) for first in (near.start - span, near.stop)]
+    totals, sizes = (np.array([one[view.own][:, side].sum() for side in sides]) for one in (sums, view.counts))
+    is_step = sizes.all() and np.ptp(totals / sizes) > 3 * np.sqrt((1 / sizes).sum())
+    beside = sides[(totals / sizes).argmax()] if is_step else np.concatenate(sides)
     level = sums[:, beside].sum(axis=1) / np.maximum(view.counts[:, beside].sum(axis=1), 1)
     counts = view.counts[:, near]
     excess = sums[:, near] - level[:, None] * counts
@@ -196,7 +205,7 @@ def _drifting_snr(view: _View, snr: float, data: Dedisperser) -> float:
         shifts = np.rint(place * widths * (view.near.stop - view.near.start) / 5).astype(int)
         tilted = replace(view, sums=shift_channels(view.sums, shifts), counts=shift_channels(view.counts, shifts))
         band, on = _best_rectangle(tilted)
-        is_broad = tilted.counts[band, on].max(axis=1).sum() > _NARROW_IF_LONG * len(data.shifts)
+        is_broad = tilted.counts[band, on].max(axis=1).sum() > _BROAD * len(data.shifts)
         if is_broad and np.ptp(shifts[band]) >= (on.stop - on.start) / 2:
             best = max(best, boxcar_snr(tilted.sums[band].sum(axis=0), tilted.counts[band].sum(axis=0), on))
     return max(best**2 - _DRIFT_COST, 0) ** 0.5 if best > 0 else 0.0

@@ -12,6 +12,8 @@ from frbtriage.core.options import Options
 from frbtriage.core.recording import Recording
 from frbtriage.core.thresholds import BURST_SNR, SEARCH_SNR
 from frbtriage.core.waterfall import Waterfall
+from frbtriage.prepare.neighbours import are_two_bursts
+from frbtriage.search.boxcars import brightest_boxes
 from frbtriage.search.cutout import cut_out, cut_out_at
 from frbtriage.search.dedisperse import Dedisperser
 from frbtriage.search.peak import brightness
@@ -25,8 +27,10 @@ from frbtriage.search.stretch import (
     search_around,
     search_stretch,
 )
+from frbtriage.search.sub_bands import SubBands
 
 _MAX_SPAN = 2**19  # samples
+_SHORT_S = 30
 _MIN_SPAN_VALUES = 2**24
 
 
@@ -50,12 +54,16 @@ def every_burst(recording: Recording, options: Options, span: tuple[float, float
 
 def brightest(recording: Recording, options: Options) -> Waterfall:
     """The brightest burst, or else a quiet stretch."""
+
+    def best_of(span: tuple[float, float], least: float) -> tuple[float, Waterfall] | None:
+        found = _search(recording, options, span)
+        burst = _brightest(found, options)
+        return (burst.peak.snr, cut_out(burst, found, options)) if burst and burst.peak.snr > least else None
+
     best = None
     for span in spans(recording, options):
-        found = _search(recording, options, span)
-        if (burst := _brightest(found, options)) and (best is None or burst.peak.snr > best[0].peak.snr):
-            best = burst, found
-    return cut_out(*best, options) if best else quiet(recording, options)
+        best = best_of(span, best[0] if best else 0) or best
+    return best[1] if best else quiet(recording, options)
 
 
 def quiet(recording: Recording, options: Options) -> Waterfall:
@@ -65,21 +73,23 @@ def quiet(recording: Recording, options: Options) -> Waterfall:
     stretches = (
         cut_out_at(sample, 1, search_around(data, sample, 0, 1), options) for sample in length * np.arange(1, 5) / 5
     )
-    flags, message = (*recording.flags, Flag.NO_BURST_FOUND), _undispersed(recording, options)
+    flags, message = (*recording.flags, Flag.NO_BURST_FOUND), _undispersed(data) if data.dm else ""
     return replace(min(stretches, key=brightness), expected_s=None, flags=flags, message=message)
 
 
-def _undispersed(recording: Recording, options: Options) -> str:
+def _undispersed(data: Dedisperser) -> str:
     """A short file whose one pulse is undispersed may well be a cut-out that has been dedispersed."""
-    if len(every_span := spans(recording, options)) > 1:
+    if data.n_samples > min(_SHORT_S / data.dt_s, _MAX_SPAN):
         return ""
-    found = _search(recording, options, every_span[0])
-    clear = [pulse for pulse in found.rfi if pulse.snr >= 10 and pulse.high - pulse.low >= found.data.n_bands / 4]
-    if not clear or np.ptp([pulse.stop for pulse in clear]) > np.ptp(found.data.shifts):
+    series = SubBands(data, 0, data.n_samples)
+    raw = np.ascontiguousarray(series.raw(0, data.n_samples))
+    boxes = brightest_boxes(raw, 0, series.n_live, 10, int(WIDEST_S / 8 / data.dt_s))
+    boxes = [box for box in boxes if 4 * (box.high - box.low) >= data.n_bands]
+    if not boxes or any(are_two_bursts((box.centre - boxes[0].centre) * data.dt_s, 0) for box in boxes):
         return ""
     return (
-        f"no burst at DM {found.data.dm:g}, but an undispersed pulse of S/N {max(pulse.snr for pulse in clear):.0f}: "
-        "RFI, unless the file is dedispersed already, for which give `dm` as 0"
+        f"no burst at DM {data.dm:g}, but an undispersed pulse of S/N {boxes[0].snr:.0f} at "
+        f"{boxes[0].centre * data.dt_s:.3f} s: RFI, unless the file is dedispersed already, for which give `dm` as 0"
     )
 
 
