@@ -1,12 +1,15 @@
 """Every `bash` and `python` block of the README and the docs runs, page by page, and every link leads somewhere."""
 
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
+
+import frbtriage
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -53,3 +56,15 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_the_page_of_columns_is_that_of_the_registries():
+    tool = runpy.run_path(str(ROOT / "tools" / "describe_columns.py"))
+    assert tool["PAGE"].read_text() == tool["page"](), "run tools/describe_columns.py"
+
+
+def test_every_place_gives_the_same_version():
+    for name in ("pyproject.toml", "CITATION.cff", "CHANGELOG.md"):
+        assert (
+            re.search(r'^(?:version ?[=:]|##) "?([\d.]+)', (ROOT / name).read_text(), re.M)[1] == frbtriage.__version__
+        )

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from frbtriage.result import Result
     from frbtriage.triage.priority import Weights
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["InputError", "Options", "Result", "Results", "Waterfall", "Weights", "classify", "classify_all", "read"]
 
 # Names load on first use, so that `frbtriage --help` imports no numerical library.
