@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from frbtriage import io, measure, sky
+from frbtriage import io, measure, search, sky
 from frbtriage.core.flags import Flag
 from frbtriage.core.options import NO_OPTIONS, Options
 from frbtriage.core.rows import Row, best_dm, detection_id, is_burst
@@ -98,7 +98,7 @@ def _data(burst: Findings) -> Row:
     return {
         "name": waterfall.name,
         "status": "ok",
-        "message": waterfall.message,
+        "message": waterfall.message or search.still_dispersed(waterfall, burst.prepared),
         "flags": waterfall.flags + burst.prepared.flags,
         "snr": float(burst.prepared.snr),
         "dm_data": waterfall.dm,
