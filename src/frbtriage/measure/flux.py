@@ -42,6 +42,12 @@ def radiometer_noise_jy(sefd_jy: float, bandwidth_mhz: np.ndarray, dt_s: float) 
     return sefd_jy / np.sqrt(_POLARISATIONS * 1e6 * bandwidth_mhz * dt_s)
 
 
+def _off_pulse_rms(prepared: Prepared, rows: np.ndarray) -> float:
+    """Close to one, but a short window leaves the preparation's noise low by several percent."""
+    quiet, freedom = prepared.data[rows][:, prepared.off], prepared.valid[rows][:, prepared.off].sum(axis=1) - 1
+    return float(np.sqrt(np.vecdot(quiet, quiet).sum() / max(freedom.clip(min=0).sum(), 1))) or 1.0
+
+
 def _jy_per_unit(waterfall: Waterfall, prepared: Prepared) -> np.ndarray | None:
     """Measured on ordinary channels, since interference adds noise that the SEFD does not count."""
     sefd_jy, weight = waterfall.observation.sefd_jy, prepared.weight
@@ -53,6 +59,7 @@ def _jy_per_unit(waterfall: Waterfall, prepared: Prepared) -> np.ndarray | None:
     else:
         counts = np.bincount(prepared.rows[prepared.rows >= 0], minlength=len(weight))[rows]
         noise_jy = radiometer_noise_jy(sefd_jy, counts * np.median(np.diff(waterfall.freq_mhz)), prepared.dt_s)
+        noise_jy /= _off_pulse_rms(prepared, rows)
     return np.interp(np.arange(len(weight)), rows, noise_jy * weight[rows])
 
 
@@ -130,7 +137,8 @@ def measure_flux(waterfall: Waterfall, prepared: Prepared, measurement: Measurem
     weights = prepared.weight * jy_per_unit
     aperture = _aperture(prepared, weights, model)
     whole = _data_over_model(prepared, weights, model, aperture)
-    top = _data_over_model(prepared, weights, model, aperture & _brightest_samples(model))
+    crest = model * _brightest_samples(model)
+    top = _data_over_model(prepared, weights, model, crest > _APERTURE * crest.max())
     if not min(whole[0], top[0]) > 0:
         return None
     fluence = _band_mean(measurement.burst, prepared, jy_per_unit)
