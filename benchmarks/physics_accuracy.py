@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from frbtriage.core.observation import Observation
 from frbtriage.measure.flux import measure_flux
@@ -19,6 +20,10 @@ import drawn
 from rm_tools import rm_tools
 
 SEFD_JY = 40.0
+
+
+def covered(miss: pd.Series, error: pd.Series) -> str:
+    return f"({(abs(miss) < error).mean():.2f}, {(abs(miss) < 3 * error).mean():.2f})"
 
 
 def flux(rng: np.random.Generator, count: int) -> None:
@@ -77,32 +82,34 @@ def scintillation(rng: np.random.Generator, count: int) -> None:
 
 
 def polarisation(rng: np.random.Generator, count: int) -> None:
-    print("S/N 20 to 100, L/I 0.5 to 0.95, |RM| up to 12,000")
-    print("angle: found; RM within 1 and 3 errors, and within one of RM-Tools's; L/I and V/I less truth; said to swing")
+    print("S/N 20 to 100, L/I 0.5 to 0.95, |RM| up to 12,000. Pairs are the shares within one error and within three.")
     freq_mhz = drawn.channels(336)
-    for name, swing in (("flat", 0), ("swings", 10)):
+    for name, swing_deg in (("flat", 0), ("swings", 10)):
         found = []
         for _ in range(2 * count):
-            rm, linear, circular = (
-                rng.choice([-1, 1]) * 12000 ** rng.random(),
-                rng.uniform(0.5, 0.95),
-                rng.uniform(-0.3, 0.3),
-            )
+            rm = rng.choice([-1, 1]) * 12000 ** rng.random()
+            linear, circular = rng.uniform(0.5, 0.95), rng.uniform(-0.3, 0.3)
             masked, shape = drawn.mask(rng, 336, 0.2), rng.choice(drawn.SHAPES)
             image = drawn.at_snr(drawn.pulse(freq_mhz, shape), 20 * 5 ** rng.random(), masked)
-            planes = drawn.stokes(image, freq_mhz, rm, linear, circular, swing * np.arange(256).clip(90, 124))
+            planes = drawn.stokes(image, freq_mhz, rm, linear, circular, swing_deg * np.arange(256).clip(90, 124))
             fit = drawn.fitted(drawn.observed(rng, image, freq_mhz, masked=masked, planes=planes, level=30))
-            if "rm" in (one := measure_polarisation(*fit).values):
-                theirs = rm_tools(*fit) if not swing else {"phiPeakPIfit_rm2": np.nan, "dPhiPeakPIfit_rm2": np.nan}
-                apart = (one["rm"] - theirs["phiPeakPIfit_rm2"]) / np.hypot(one["rm_err"], theirs["dPhiPeakPIfit_rm2"])
-                misses = one["linear_fraction"] - linear, one["circular_fraction"] - circular
-                found.append((abs(one["rm"] - rm) / one["rm_err"], abs(apart), *misses, one["pa_shape"] == "swings"))
-        pull, apart, linear, circular, swings = np.transpose(found)
+            truth = {"true_rm": rm, "linear": linear, "circular": circular}
+            found.append(truth | measure_polarisation(*fit).values | ({} if swing_deg else rm_tools(*fit, 13000)))
+        table = pd.DataFrame(found).dropna(subset="rm")
+        linear, circular = (table[f"{kind}_fraction"] - table[kind] for kind in ("linear", "circular"))
         print(
-            f"  {name:6}: {len(pull) / (2 * count):.2f}; {np.mean(pull < 1):.2f} {np.mean(pull < 3):.2f} "
-            f"{'   -' if swing else f'{np.mean(apart < 1):.2f}'}; {linear.mean():+.3f} ± {linear.std():.3f}, "
-            f"{circular.mean():+.3f} ± {circular.std():.3f}; {swings.mean():.2f}"
+            f"  {name}: RM found {len(table) / len(found):.2f}, "
+            f"{covered(table['rm'] - table['true_rm'], table['rm_err'])}; "
+            f"L/I less truth {linear.mean():+.3f} ± {linear.std():.3f}, "
+            f"V/I {circular.mean():+.3f} ± {circular.std():.3f}; "
+            f"said to swing {(table['pa_shape'] == 'swings').mean():.2f}"
         )
+        if not swing_deg:
+            theirs, error = table["phiPeakPIfit_rm2"], table["dPhiPeakPIfit_rm2"]
+            apart = covered(theirs - table["rm"], np.hypot(error, table["rm_err"]))
+            print(
+                f"    RM-Tools against ours {apart}, and against the truth {covered(theirs - table['true_rm'], error)}"
+            )
     image = drawn.at_snr(drawn.pulse(freq_mhz), 40)
     waterfalls = (drawn.observed(rng, image, freq_mhz, planes=np.zeros((3, 336, 256))) for _ in range(4 * count))
     snr = np.array([measure_polarisation(*drawn.fitted(one)).values["rm_snr"] for one in waterfalls])

@@ -18,12 +18,13 @@ def on_pulse_spectra(waterfall, prepared, measurement):
     return [1e6 * waterfall.freq_mhz[lit], *(pulse.mean(axis=2) - quiet.mean(axis=2)), *errors]
 
 
-def synthesis(spectra):
+def synthesis(spectra, **options):
     from RMtools_1D.do_RMsynth_1D import run_rmsynth
 
     with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
-        return run_rmsynth(spectra, nBits=64, log=lambda *words, **more: None)[0]
+        return run_rmsynth(spectra, nBits=64, log=lambda *words, **more: None, **options)[0]
 
 
-def rm_tools(waterfall, prepared, measurement):
-    return synthesis(on_pulse_spectra(waterfall, prepared, measurement))
+def rm_tools(waterfall, prepared, measurement, rm_max):
+    """Its default range of RM shrinks with the widest masked gap, so it is given one."""
+    return synthesis(on_pulse_spectra(waterfall, prepared, measurement), phiMax_radm2=rm_max)

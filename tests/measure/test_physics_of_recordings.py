@@ -10,7 +10,7 @@ from frbtriage.core.dispersion import delay_s, shift_channels
 from frbtriage.sky.cosmology import isotropic_energy_erg
 
 
-@pytest.mark.parametrize(("n_channels", "bits", "width"), [(256, 8, 3), (2048, 8, 2), (256, 32, 25), (512, 2, 4)])
+@pytest.mark.parametrize(("n_channels", "bits", "width"), [(256, 8, 3), (1024, 8, 2), (256, 32, 25), (512, 2, 4)])
 def test_a_recordings_burst_keeps_its_fluence_scintles_and_polarisation(tmp_path, n_channels, bits, width):
     rng, freq_mhz = np.random.default_rng(0), drawn.channels(n_channels)
     scintles = drawn.scintles(rng, n_channels, n_channels / 100)[:, None]

@@ -35,7 +35,8 @@ def holds(found, **truths):
 
 def agrees_with_rm_tools(waterfall):
     fit = drawn.fitted(waterfall)
-    ours, theirs = measure_polarisation(*fit).columns(), rm_tools(*fit)
+    ours = measure_polarisation(*fit).columns()
+    theirs = rm_tools(*fit, min(ours["rm_max"], 6000))
     error = np.hypot(ours["rm_err"], theirs["dPhiPeakPIfit_rm2"])
     assert ours["rm"] == pytest.approx(theirs["phiPeakPIfit_rm2"], abs=2 * error)
     assert ours["linear_fraction"] == pytest.approx(theirs["fracPol"], abs=0.07)
