@@ -97,6 +97,7 @@ def night(like):
     pulsar = {"origin": "galactic", "group": "B0329+54", "known_source": "B0329+54", "period_s": 0.71452} | sure(0.99)
     doubtful = sure(0.0) | {"p_II": 0.0, "p_III": 0.45, "p_none": 0.55}
     sifted = {"file": "scan.fil", "name": "echo", "id": "echo", "status": "ok", "flags": "", "duplicate_of": "near"}
+    sifted |= {"type": "I"} | sure(1.0)
     return [
         like("pulse2", **at(40, 26.8, priority=0.06, snr=50, **pulsar)),
         like("far", **at(80, 1200, priority=0.5, snr=12, origin="extragalactic", flags="at_edge", **sure(0.6))),

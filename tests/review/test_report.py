@@ -39,6 +39,7 @@ def test_groups_rfi_and_duplicates_fold_away_and_open(browse, night):
     press(page, "Home")
     page.get_by_role("button", name="DM 400.0, S/N 8").click()
     assert (chosen(page), "echo" in listed(page)) == ("echo", True)
+    assert ("NaN" in page.inner_text("#sheet"), page.is_disabled("[data-verdict=FRB]")) == (False, True)
     page.locator("#message").get_by_role("button", name="near").click()
     assert chosen(page) == "near"
     page.check("[name=unfold]")

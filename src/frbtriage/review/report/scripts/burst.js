@@ -10,7 +10,7 @@ function drawTitle(row, isListed) {
   fill(byId("name"), make("bdi", row.name), row.whereabouts && make("small", row.whereabouts));
   byId("name").classList.toggle("long", byId("name").textContent.length > 60);
   fill(byId("priority"), make("small", `#${row.rank} · priority `), make("b", fixed(row.priority, 2)));
-  byId("reason").textContent = row.reason;
+  byId("reason").textContent = reasonOf(row);
   fill(byId("tags"),
     !isListed && make("span.tag.flag", "does not pass the filters"),
     row.type && make("span.tag.type", `${row.type === "none" ? "" : "Type "}${row.type}: ${GLOSSARY.types[row.type]}`),
@@ -31,7 +31,8 @@ let rowInPane;
 async function drawBurst(row) {
   rowInPane = row;
   const { picture, priority_terms, components, position_angles } = bulkOf(row), better = rowByKey.get(row.duplicate_of);
-  fill(byId("message"), row.message && make("span.error", row.message), better && [" The better detection is ", linkTo(better, better.name), "."]);
+  fill(byId("message"), row.message && make(row.kind === "failed" ? "span.error" : "span.caution", row.message),
+    better && [" To judge this event, see its better detection, ", linkTo(better, better.name), "."]);
   fill(byId("measurements"), measurementsOf(row));
   fill(byId("chances"), probabilitiesOf(row), termsOf(priority_terms));
   fill(byId("more"),

@@ -86,7 +86,7 @@ function probabilitiesOf(row) {
     const chance = percent(row[`p_${type}`]), bar = styled(make("span.bar"), { "--share": chance });
     return having(shareLine(type, chance, bar), { title: GLOSSARY.types[type] });
   });
-  const questions = Object.entries(QUESTIONS).map(([name, label]) => shareLine(label, percent(row[name])));
+  const questions = Object.entries(QUESTIONS).filter(([name]) => name in row).map(([name, label]) => shareLine(label, percent(row[name])));
   return having(make("section", make("h3", "Type"), make("div.shares", types, questions)), { id: "probabilities" });
 }
 

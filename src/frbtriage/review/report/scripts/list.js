@@ -58,7 +58,7 @@ function drawLine({ row, fold, within }) {
   cells.classList.toggle("long", row.name.length > LONG_NAME || Boolean(row.whereabouts));
   const [, value] = SORTS.get(controls.sort.value);
   const sortedBy = !(controls.sort.value in CELLS) && row[value] != null && make("span.tag", `${labelOf(value)} ${valueText(row, value)}`);
-  const reason = make("span.reason", row.kind === "failed" ? row.message : row.reason);
+  const reason = make("span.reason", row.kind === "failed" ? row.message : reasonOf(row));
   const line = make(`li.line.${row.kind}`, cells, make("p", sourceTags(row), sortedBy, reason), fold && foldButton(fold, true));
   line.classList.toggle("member", Boolean(within) && row.kind === "burst");
   Object.assign(line.dataset, { key: row.key, origin: row.origin ?? "" });

@@ -11,7 +11,7 @@ const rowsAsGiven = [...document.querySelectorAll("script.row")].map(element => 
   return Object.assign(row, {
     element,
     bestDm: row.dm ?? row.dm_data,
-    certainty: row.p_none === undefined ? undefined : Math.max(...TYPES.map(type => row[`p_${type}`])),
+    certainty: row.p_none === undefined || row.kind === "duplicate" ? undefined : Math.max(...TYPES.map(type => row[`p_${type}`])),
   });
 });
 const kindOrder = Object.keys(KINDS);
@@ -38,6 +38,12 @@ for (const [id, same] of gather(rowsAsGiven, row => row.id ?? "row")) {
 }
 const rowByKey = new Map(rows.map(row => [row.key, row]));
 const duplicatesOf = gather(rows, row => row.duplicate_of);
+
+// A duplicate's reason gives the better detection's id, which the list does not show.
+function reasonOf(row) {
+  const better = rowByKey.get(row.duplicate_of);
+  return better ? row.reason.replace(better.id, () => better.name) : row.reason;
+}
 
 // Rows of one name are told apart by where their paths differ, and by their times if they share a file.
 for (const namesakes of gather(rows, row => `${row.kind === "duplicate"} ${row.name}`).values()) {

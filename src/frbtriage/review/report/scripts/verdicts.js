@@ -3,7 +3,8 @@
 const STORAGE_PREFIX = `frbtriage/verdicts/1/${SUMMARY.digest}/`;
 const verdicts = new Map();
 
-const canBeJudged = row => row.type !== undefined;
+// A duplicate may never have been read, and then has only the type of its better detection.
+const canBeJudged = row => row.kind !== "failed" && row.kind !== "duplicate";
 const verdictText = ({ verdict, type }) => verdict === "RFI" ? verdict : `${verdict}, type ${type}`;
 
 // A browser may forbid storage, or have none left. The verdicts then last as long as the page.
