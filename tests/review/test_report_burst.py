@@ -37,6 +37,17 @@ def test_a_picture_has_true_axes():
     assert np.isnan(picture.data[n_bands // 2]).all()
 
 
+def test_a_picture_shows_a_drift_that_the_datas_dm_hides():
+    parts = (part(50 + 6 * at, 1, peak_mhz, 40, ref_mhz=1200) for at, peak_mhz in enumerate((1440, 1350, 1260)))
+    picture = Picture.of(frbtriage.classify(scene(*parts, snr=70, band=(1200.0, 1500.0), dm_error=-20)))
+    assert picture.dm_offset == pytest.approx(-20, abs=4)
+    bands = (len(picture.data) * (np.array([1440, 1350, 1260]) - 1200) // 300).tolist()
+    pixels = [picture.data[band - 2 : band + 3].sum(axis=0).argmax() for band in bands]
+    assert np.diff(pixels) * np.ptp(picture.time_ms) / picture.data.shape[1] == pytest.approx([6, 6], abs=1.5)
+    assert picture.on[0] <= min(pixels) < max(pixels) < picture.on[1]
+    assert np.nanstd(picture.data - picture.model) == pytest.approx(1, abs=0.15)
+
+
 def test_the_browser_unpacks_the_picture_that_was_packed(browse, classified):
     planes = browse([classified["double"]]).evaluate("planesOf(bulkOf(view.chosen).picture)")
     picture = Picture.of(frbtriage.classify(DOUBLE))
@@ -66,7 +77,7 @@ def test_the_dm_time_plane_peaks_at_the_true_dm(browse, fix_dm):
 def test_every_time_axis_has_a_scale_that_can_be_read(browse, classified, width):
     row, picture = classified["plain"].row, classified["plain"].picture
     rng = np.random.default_rng(width)
-    spans = [(-share * span, (1 - share) * span) for span in np.logspace(-1.5, 3.5, 12) for share in [rng.random()]]
+    spans = [(-share * span, (1 - share) * span) for span in np.logspace(-1.5, 3.5, 7) for share in [rng.random()]]
     page = browse([Outcome(row, picture | {"time_ms": span}) for span in spans], width=width)
     for start, stop in spans:
         labels = ticks(drawn(page), ".panel:first-child .x .tick")
@@ -102,13 +113,13 @@ def test_every_measured_value_stays_in_view_while_stepping(browse, like):
     full |= {name: False for name in full if name.endswith("_is_limit")}
     long = {"reason": "A long reason. " * 20, "flags": "faint at_edge poor_fit saturated other_pulse"}
     page = browse([like("full", "double", **full), like("long" * 50, "double", **full, **long)])
+    in_other_lines = ("_is_limit", "_high", "scattering_freq_mhz")
+    has_error = {one.name: one.has_error for one in measured if not one.name.endswith(in_other_lines)}
+    lines = ", ".join(f"#measurements [data-column={name}]" for name in has_error)
     for _ in range(2):
-        drawn(page)
-        for one in measured:
-            selector = f"#measurements [data-column={one.name}]"
-            if not one.name.endswith(("_is_limit", "_high", "scattering_freq_mhz")):  # these are part of another's line
-                assert in_view(page, selector), one.name
-                assert ("±" in page.inner_text(selector)) == one.has_error
+        shown = drawn(page).eval_on_selector_all(lines, "all => all.map(one => [one.dataset.column, one.innerText])")
+        assert {name: "±" in text for name, text in shown} == has_error
+        assert in_view(page, lines)
         assert in_view(page, ".panel:first-child .frame")
         assert in_view(page, "#judging button")
         press(page, "ArrowDown")

@@ -12,12 +12,14 @@ function roundTicks(low, high, fewest = 3) {
 }
 
 function multiples(step, low, high) {
-  const first = Math.ceil(low / step), count = Math.floor(high / step) - first + 1;
+  const first = Math.ceil(low / step),
+    count = Math.floor(high / step) - first + 1;
   return Array.from({ length: count }, (_, at) => +((first + at) * step).toPrecision(13));
 }
 
 const shareOf = (value, [low, high]) => (value - low) / (high - low);
-const linearTicks = (range, fewest) => roundTicks(...range, fewest).map(tick => [shareOf(tick, range), withMinus(String(tick))]);
+const linearTicks = (range, fewest) =>
+  roundTicks(...range, fewest).map(tick => [shareOf(tick, range), withMinus(String(tick))]);
 
 // `side` is "x" or "y", and each tick is [its share of the axis, its label].
 function axis(side, title, ticks) {
@@ -28,14 +30,16 @@ function axis(side, title, ticks) {
 // A stepped curve for each [class, values], on the scale of `reference`. An upright one rises to the right.
 function curves(series, reference, { upright = false } = {}) {
   const svg = tag => document.createElementNS("http://www.w3.org/2000/svg", tag);
-  const finite = reference.filter(Number.isFinite), range = [Math.min(-3, ...finite), 1.08 * Math.max(4, ...finite)];
+  const finite = reference.filter(Number.isFinite),
+    range = [Math.min(-3, ...finite), 1.08 * Math.max(4, ...finite)];
   const drawing = svg("svg");
   drawing.setAttribute("viewBox", "0 0 1 1");
   drawing.setAttribute("preserveAspectRatio", "none");
   for (const [name, values] of series) {
     const steps = [...values].map((value, at) => {
       if (Number.isNaN(value)) return "";
-      const level = shareOf(value, range), point = edge => upright ? [level, 1 - edge / values.length] : [edge / values.length, 1 - level];
+      const level = shareOf(value, range),
+        point = edge => (upright ? [level, 1 - edge / values.length] : [edge / values.length, 1 - level]);
       return `${Number.isFinite(values[at - 1]) ? "L" : "M"}${point(at)}L${point(at + 1)}`;
     });
     const path = drawing.appendChild(svg("path"));

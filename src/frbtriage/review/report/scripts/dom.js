@@ -16,6 +16,7 @@ function fill(element, ...children) {
   return element;
 }
 
+// The element, with these properties set.
 const having = Object.assign;
 
 function styled(element, properties) {

@@ -2,8 +2,8 @@
 
 const VERDICT_COLUMNS = ["file", "name", "id", "time_s", "dm", "verdict", "type"];
 
-// A leading apostrophe keeps a spreadsheet from running text as a formula; frbtriage takes it off when it reads the file.
-const asText = text => /^[\s\x1c-\x1f\x85]*[=+\-@]|^[\t\r]/.test(text) ? `'${text}` : text;
+// A leading apostrophe keeps a spreadsheet from running text as a formula. Reading the file takes it off again.
+const asText = text => (/^[\s\x1c-\x1f\x85]*[=+\-@]|^[\t\r]/.test(text) ? `'${text}` : text);
 
 function csvCell(value) {
   if (value == null || value === "") return "";

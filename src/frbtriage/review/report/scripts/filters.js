@@ -2,7 +2,8 @@
 
 const controls = byId("filters").elements;
 const FILTERS = ["q", "show", "type", "verdict", "snr"];
-const RISING = 1, FALLING = -1;
+const RISING = 1,
+  FALLING = -1;
 
 // By their names in the address: the menu's words, the row's value, and the usual direction.
 const SORTS = new Map([
@@ -45,8 +46,22 @@ const isUnfolded = () => controls.unfold.checked || controls.sort.value === "cer
 
 function searchText(row) {
   const { name, file, id, flags, reason, message, origin, known_source, group, source_name, telescope } = row;
-  row.text ??= [name, file, id, flags, flags?.replaceAll("_", " "), reason, message, origin, known_source, group, source_name, telescope]
-    .join("\n").toLowerCase();
+  row.text ??= [
+    name,
+    file,
+    id,
+    flags,
+    flags?.replaceAll("_", " "),
+    reason,
+    message,
+    origin,
+    known_source,
+    group,
+    source_name,
+    telescope,
+  ]
+    .join("\n")
+    .toLowerCase();
   return row.text;
 }
 
@@ -56,22 +71,32 @@ function hasVerdict(row, wanted) {
 }
 
 function matchingRows() {
-  const words = controls.q.value.toLowerCase().split(/\s+/).filter(Boolean), [, isShown] = SHOWN.get(controls.show.value);
-  const type = controls.type.value, verdict = controls.verdict.value, leastSnr = controls.snr.valueAsNumber;
-  const passing = rows.filter(row => isShown(row)
-    && (!type || row.type === type)
-    && (!verdict || hasVerdict(row, verdict))
-    && (!(leastSnr > 0) || row.snr >= leastSnr)
-    && words.every(word => searchText(row).includes(word)));
+  const words = controls.q.value.toLowerCase().split(/\s+/).filter(Boolean),
+    [, isShown] = SHOWN.get(controls.show.value);
+  const type = controls.type.value,
+    verdict = controls.verdict.value,
+    leastSnr = controls.snr.valueAsNumber;
+  const passing = rows.filter(
+    row =>
+      isShown(row) &&
+      (!type || row.type === type) &&
+      (!verdict || hasVerdict(row, verdict)) &&
+      (!(leastSnr > 0) || row.snr >= leastSnr) &&
+      words.every(word => searchText(row).includes(word)),
+  );
   return passing.sort(comparison());
 }
 
 // Rows that lack the value come last in either direction.
 function comparison() {
-  const [, value, usual] = SORTS.get(controls.sort.value), direction = controls.reverse.checked ? -usual : usual;
+  const [, value, usual] = SORTS.get(controls.sort.value),
+    direction = controls.reverse.checked ? -usual : usual;
   const collator = new Intl.Collator("en", { numeric: true });
-  const compare = {
-    name: collator.compare, type: (a, b) => TYPES.indexOf(a) - TYPES.indexOf(b),
-  }[value] ?? ((a, b) => a - b);
-  return ({ [value]: a }, { [value]: b }) => a == null || b == null ? (a == null) - (b == null) : direction * compare(a, b);
+  const compare =
+    {
+      name: collator.compare,
+      type: (a, b) => TYPES.indexOf(a) - TYPES.indexOf(b),
+    }[value] ?? ((a, b) => a - b);
+  return ({ [value]: a }, { [value]: b }) =>
+    a == null || b == null ? (a == null) - (b == null) : direction * compare(a, b);
 }

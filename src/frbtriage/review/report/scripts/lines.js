@@ -9,9 +9,12 @@ function foldName(row, unfolded) {
 }
 
 function foldedLines(matching) {
-  const unfolded = isUnfolded(), folds = gather(matching, row => foldName(row, unfolded)), entries = [];
+  const unfolded = isUnfolded(),
+    folds = gather(matching, row => foldName(row, unfolded)),
+    entries = [];
   for (const row of matching) {
-    const name = foldName(row, unfolded), members = folds.get(name);
+    const name = foldName(row, unfolded),
+      members = folds.get(name);
     if (name === null || (row.kind === "burst" && members.length === 1)) entries.push({ row });
     else if (row.kind === "burst" && row === members[0]) entries.push({ row, fold: { name, members } });
   }

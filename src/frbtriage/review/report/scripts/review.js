@@ -6,10 +6,14 @@ const wholeGroup = byId("whole").firstElementChild;
 const undoSteps = [];
 
 const chosenLine = () => view.lines[placeOf(view.lines, view.chosen)];
-const say = words => { byId("said").textContent = byId("said").title = words; };
+const say = words => {
+  byId("said").textContent = byId("said").title = words;
+};
 
 function groupOf(row) {
-  return row.kind === "burst" && row.group != null ? view.matching.filter(one => one.kind === "burst" && one.group === row.group) : [];
+  return row.kind === "burst" && row.group != null
+    ? view.matching.filter(one => one.kind === "burst" && one.group === row.group)
+    : [];
 }
 
 // Work out the lines again, after a filter, a fold or a verdict has changed.
@@ -19,7 +23,10 @@ function relist() {
   view.page = clamp(Math.ceil(view.lines.length / PAGE_LINES) - 1, 0, view.page);
   controls.unfold.disabled = controls.sort.value === "certainty";
   byId("download-list").disabled = !view.matching.length;
-  having(byId("download-verdicts"), { disabled: !verdicts.size, textContent: `↓ ${verdicts.size ? counted(verdicts.size, "verdict") : "Verdicts"}` });
+  having(byId("download-verdicts"), {
+    disabled: !verdicts.size,
+    textContent: `↓ ${verdicts.size ? counted(verdicts.size, "verdict") : "Verdicts"}`,
+  });
   overview.show(view.matching);
   drawList(view);
 }
@@ -44,7 +51,8 @@ function choose(row) {
   writeAddress(view);
   if (!row) return;
   if (chosenLine() && chosenLine().row !== row) setFold(chosenLine().fold.name, true);
-  const place = placeOf(view.lines, row), page = Math.floor(Math.max(place, 0) / PAGE_LINES);
+  const place = placeOf(view.lines, row),
+    page = Math.floor(Math.max(place, 0) / PAGE_LINES);
   if (page !== view.page) turnTo(page);
   markLine(row)?.scrollIntoView({ block: "nearest" });
   overview.circle(row);
@@ -54,7 +62,8 @@ function choose(row) {
 }
 
 function drawJudging() {
-  const row = view.chosen, given = verdicts.get(row);
+  const row = view.chosen,
+    given = verdicts.get(row);
   if (!row) return;
   byId("previous").disabled = !neighbour(view.lines, row, -1);
   byId("next").disabled = !neighbour(view.lines, row, 1);
@@ -116,12 +125,16 @@ function judge(answer, forGroup) {
   const row = view.chosen;
   if (!row || !canBeJudged(row)) return;
   const judged = new Set([row, ...(forGroup || wholeGroup.checked ? groupOf(row) : [])]);
-  if (judged.size === 1 && chosenLine()?.row && chosenLine().fold?.open === false) setFold(chosenLine().fold.name, true);
+  if (judged.size === 1 && chosenLine()?.row && chosenLine().fold?.open === false)
+    setFold(chosenLine().fold.name, true);
   const later = view.lines.slice(placeOf(view.lines, row) + 1);
   const next = later.find(line => line.row && canBeJudged(line.row) && !judged.has(line.row))?.row;
   changeVerdicts([...judged], one => completed(one, answer));
   wholeGroup.checked = false;
-  const what = judged.size > 1 ? `${verdicts.get(row).verdict} for ${judged.size} bursts` : `${verdictText(verdicts.get(row))}: ${row.name}`;
+  const what =
+    judged.size > 1
+      ? `${verdicts.get(row).verdict} for ${judged.size} bursts`
+      : `${verdictText(verdicts.get(row))}: ${row.name}`;
   say(next ? what : `End of the list. ${what}`);
   choose(next ?? row);
 }

@@ -5,7 +5,7 @@ const verdicts = new Map();
 
 // A duplicate may never have been read, and then has only the type of its better detection.
 const canBeJudged = row => row.kind !== "failed" && row.kind !== "duplicate";
-const verdictText = ({ verdict, type }) => verdict === "RFI" ? verdict : `${verdict}, type ${type}`;
+const verdictText = ({ verdict, type }) => (verdict === "RFI" ? verdict : `${verdict}, type ${type}`);
 
 // A browser may forbid storage, or have none left. The verdicts then last as long as the page.
 function usingStorage(work) {
@@ -28,7 +28,7 @@ function loadVerdicts() {
 function setVerdict(row, given) {
   given ? verdicts.set(row, given) : verdicts.delete(row);
   const name = STORAGE_PREFIX + row.key;
-  usingStorage(storage => given ? storage.setItem(name, JSON.stringify(given)) : storage.removeItem(name));
+  usingStorage(storage => (given ? storage.setItem(name, JSON.stringify(given)) : storage.removeItem(name)));
 }
 
 // One key gives either the verdict or the type. The other is what was said before, or else what the row says.
