@@ -13,17 +13,24 @@ from typing import TYPE_CHECKING, overload
 from frbtriage.batch.own_files import RESULTS
 from frbtriage.batch.settings import PathLike
 from frbtriage.core.columns import NESTED, UNITS, columns
-from frbtriage.core.rows import Outcome, Row, is_burst, make_row
+from frbtriage.core.rows import Outcome, Row, make_row
 from frbtriage.inputs import Source
 from frbtriage.pipeline import Pipeline
 from frbtriage.plumbing.tables import write_table
 from frbtriage.result import Details, Result
-from frbtriage.review.report import write_report
+from frbtriage.review.report import kind_of, write_report
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _IN_MEMORY_BYTES = 2**24
+_COUNTED = {
+    "burst": ("burst", "bursts"),
+    "rfi": ("RFI", "RFI"),
+    "none": ("none", "none"),
+    "duplicate": ("duplicate", "duplicates"),
+    "failed": ("failed", "failed"),
+}
 
 
 class Results(Sequence[Result]):
@@ -32,7 +39,7 @@ class Results(Sequence[Result]):
     Only the rows are kept, on disk if they are many. A result's data are read again when it is drawn.
 
     Attributes:
-        counts: How many rows are bursts, duplicates, `none` and failures.
+        counts: How many rows are of each kind: `burst`, `rfi`, `none`, `duplicate` and `failed`.
     """
 
     def __init__(self, outcomes: Iterable[tuple[Source, Outcome]], pipeline: Pipeline) -> None:
@@ -45,7 +52,7 @@ class Results(Sequence[Result]):
             self._index.append((source, self._store.tell()))
             filled = {name: value for name, value in outcome.row.items() if value is not None}
             self._store.write(json.dumps([filled, outcome.picture]).encode() + b"\n")
-            self.counts[_kind(outcome.row)] += 1
+            self.counts[kind_of(outcome.row)] += 1
 
     def __len__(self) -> int:
         return len(self._index)
@@ -97,8 +104,7 @@ class Results(Sequence[Result]):
 
     def summary(self) -> str:
         """The counts, in words."""
-        words = ((self.counts[kind], kind) for kind in ("burst", "duplicate", "none", "failed"))
-        said = [f"{n} {kind}{'s' * (n != 1 and kind in ('burst', 'duplicate'))}" for n, kind in words if n]
+        said = [f"{n} {words[n != 1]}" for kind, words in _COUNTED.items() if (n := self.counts[kind])]
         return ", ".join(said) or "no rows"
 
     def __repr__(self) -> str:
@@ -108,12 +114,6 @@ class Results(Sequence[Result]):
         shown = ["name", "type", "snr", "dm_data", "time_s", "priority", "reason"]
         best = self.table()[shown].sort_values("priority", ascending=False, kind="stable").head(10)
         return f"<p>{self.summary()}. Highest in priority:</p>{best.to_html(na_rep='', float_format='{:.2f}'.format)}"
-
-
-def _kind(row: Row) -> str:
-    if row["status"] != "ok":
-        return "failed"
-    return "duplicate" if row.get("duplicate_of") else "burst" if is_burst(row) else "none"
 
 
 def _flattened(row: Row) -> Row:

@@ -7,15 +7,16 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from frbtriage.core.rows import Row, rank
+from frbtriage.core.rows import Row, best_dm, rank
 
 # Heading, column, format, and the width of terminal that has room for it.
 _NUMBERS = (
     ("S/N", "snr", ".0f", 0),
+    ("DM", "dm", ".1f", 0),
     ("Parts", "n_components", "d", 140),
     ("Width\nms", "width_ms", ".2g", 140),
-    ("Repeat", "p_repeater", ".2f", 100),
-    ("Anomaly", "anomaly", ".3f", 100),
+    ("Repeat", "p_repeater", ".2f", 120),
+    ("Anomaly", "anomaly", ".3f", 120),
     ("Priority", "priority", ".2f", 0),
 )
 _BULKY = ("components", "embedding")
@@ -34,8 +35,9 @@ def summary(row: Row) -> str:
 
 
 def print_ranking(rows: Iterable[Row], *, true_types: Mapping[str, str] | None = None) -> None:
-    """Print the rows by falling priority. `true_types`, by name, adds a column for simulations."""
-    ranked = sorted(({name: row[name] for name in row if name not in _BULKY} for row in rows), key=rank)
+    """Print the rows, less duplicates, by falling priority. `true_types`, by name, adds a column for simulations."""
+    events = (row | {"dm": best_dm(row)} for row in rows if not row["duplicate_of"])
+    ranked = sorted(({name: row[name] for name in row if name not in _BULKY} for row in events), key=rank)
     console = Console(highlight=False)
     if not console.is_terminal:
         console.width = max(console.width, 120)

@@ -59,6 +59,7 @@ def classify(
         from frbtriage.cli.ranking import print_ranking
 
         print_ranking(results.rows())
+        print(results.summary())
     else:
         if output is None:
             results.save(None)

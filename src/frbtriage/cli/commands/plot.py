@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from frbtriage.cli.one_burst import File, Index, classify_one
 from frbtriage.cli.options import Model
 from frbtriage.cli.reading import ONE_BURST, with_options
-from frbtriage.plumbing.errors import InputError, UsageError
-from frbtriage.plumbing.output import check_figure_name, refuse_overwrite, save_figure
+from frbtriage.plumbing.output import check_figure_name, save_figure
 
 if TYPE_CHECKING:
     from frbtriage.core.options import Options
@@ -18,12 +18,10 @@ _DPI = 200
 
 @with_options(*ONE_BURST)
 def plot(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A burst, in any format that classify reads.")],
+    file: File,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT.pdf", help="A PDF, SVG, PNG or JPG file.")],
     residual: Annotated[bool, typer.Option("--residual", help="Add the fitted model and the residual.")] = False,
-    index: Annotated[
-        int | None, typer.Option(min=0, help="Which burst of a simulated set or a candidate table, from 0.")
-    ] = None,
+    index: Index = None,
     model: Model = None,
     *,
     options: "Options",
@@ -33,22 +31,10 @@ def plot(
 
     from matplotlib import rc_context
 
-    from frbtriage.inputs import sources
     from frbtriage.pipeline import Pipeline
     from frbtriage.review.figure import burst_figure
 
-    pipeline, found = Pipeline.load(model), sources([file], options)
-    if not found:
-        raise InputError(f"{file} holds no burst")
-    if (index is None and len(found) > 1) or (index or 0) >= len(found):
-        raise UsageError(f"{file} holds {len(found)} bursts: choose one with --index 0 to {len(found) - 1}")
-    source = found[index or 0]
-    refuse_overwrite(output, [file, source.path])
-    waterfall = source.read()
-    try:
-        result = pipeline(waterfall, source.options, file=str(source.path))
-    except InputError as error:
-        raise InputError(f"{source.path}: {error}") from error
+    _, result = classify_one(file, index, options, Pipeline.load(model), output)
     with rc_context({"pdf.fonttype": 42}):  # journals refuse Matplotlib's default, Type 3 fonts
         save_figure(burst_figure(result, model=residual), output, dpi=_DPI)
 
