@@ -45,7 +45,7 @@ class Flag(StrEnum):
     # Measuring
     CHIRP = "chirp", "The pulse sweeps in a straight line, as a transmitter does and dispersion does not"
     FIT_FAILED = "fit_failed", "There are no measurements; the type stands"
-    POOR_FIT = "poor_fit", "The model leaves much of the burst unexplained"
+    POOR_FIT = "poor_fit", "The residual clearly holds more than noise"
     SATURATED = "saturated", "The top of the burst is cut off"
     ZERO_DM = "zero_dm", "The fitted DM is near or below zero: the pulse was never dispersed"
     MANY_COMPONENTS = "many_components", "The search for components stopped at its limit"
