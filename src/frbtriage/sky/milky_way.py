@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from frbtriage.sky.coordinates import circle, direction, separation_deg
 
@@ -53,7 +52,7 @@ def _maps() -> tuple[np.ndarray, np.ndarray]:
         return file["gb_deg"], np.stack([file["ne2001"], file["ymw16"]]) / 1000
 
 
-def galactic_dm(gl_deg: ArrayLike, gb_deg: ArrayLike) -> tuple[Any, Any]:
+def galactic_dm(gl_deg: float | np.ndarray, gb_deg: float | np.ndarray) -> tuple[Any, Any]:
     """The disc's DM by NE2001 and by YMW16. Takes numbers or arrays; NaN gives NaN."""
     latitudes, log_dm = _maps()
     _, rows, columns = log_dm.shape

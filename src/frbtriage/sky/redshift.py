@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 TABLE = Path(__file__).with_name("redshift.json")
 
@@ -17,7 +16,7 @@ def _table() -> dict[str, np.ndarray]:
     return {name: np.array(stored[name]) for name in ("dm_excess", "z", "z_low", "z_high")}
 
 
-def redshift_range(dm_excess: ArrayLike) -> tuple[Any, Any, Any]:
+def redshift_range(dm_excess: float | np.ndarray) -> tuple[Any, Any, Any]:
     """The median, and the 5% and 95% points. They are NaN for an excess below 0, or beyond the table's end."""
     table = _table()
     z, low, high = (

@@ -80,7 +80,7 @@ class Places:
         around_deg = max(_AROUND_DEG, 3 * match.reach_deg)
         count = len(set(rows[similar & (apart_deg <= around_deg), 6])) * _area(match.reach_deg) / _area(around_deg)
         if pointed:
-            count = max(count, np.count_nonzero(similar & (apart_deg <= match.reach_deg)))
+            count = max(count, int(np.count_nonzero(similar & (apart_deg <= match.reach_deg))))
         return -math.expm1(-count * match.dm_reach / spread)
 
     def _near(self, place: Place, dm_reach: float | np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -92,7 +92,8 @@ class Groups:
         if (dm := best_dm(row)) is None:
             return None
         position = position_of(row)
-        place = Place(*(position or (0, 0, 0)), dm, _dm_err(row, dm))
+        ra_deg, dec_deg, radius_deg = position or (0.0, 0.0, 0.0)
+        place = Place(ra_deg, dec_deg, radius_deg, dm, _dm_err(row, dm))
         found = self._in_catalogue(row, place) if position else None
         found = found or self._in_night(row, place, None if position else (row["file"], row.get("beam")), credible)
         if found and credible:

@@ -61,11 +61,11 @@ class Night:
         for group in {one.group for one in found.values() if one}:
             group.search_period()
         chances = {one.group: one.chance for one in reversed(found.values()) if one and one.chance is not None}
-        better = {row.get("id"): row for row in bursts if row.get("duplicate_of") or Flag.MANY_BEAMS in row["flags"]}
+        better = {row["id"]: row["duplicate_of"] for row in bursts if row.get("duplicate_of")}
         for row in rows:
             if row["status"] == "ok":
-                if best := better.get(row.get("duplicate_of") or ""):
-                    row["duplicate_of"] = best.get("duplicate_of") or best["id"]
+                if row.get("duplicate_of") in better:  # a sifted line, whose best has itself proved a duplicate
+                    row["duplicate_of"] = better[row["duplicate_of"]]
                 membership = found.get(id(row))
                 standing = self._describe(row, membership, chances.get(membership.group)) if membership else Standing()
                 row |= priority_columns(row, self._weights, standing)

@@ -114,8 +114,7 @@ _ALONE = Standing()
 def priority_columns(row: Row, weights: Weights, standing: Standing = _ALONE) -> Row:
     """The columns `priority`, `reason` and `priority_terms`."""
     if row.get("duplicate_of"):
-        what = "RFI in many beams, and a duplicate" if Flag.MANY_BEAMS in _flags(row) else "Duplicate"
-        return {"priority": 0.0, "reason": f"{what} of {row['duplicate_of']}.", "priority_terms": None}
+        return {"priority": 0.0, "reason": f"Duplicate of {row['duplicate_of']}.", "priority_terms": None}
     if row["type"] == "none":
         return {"priority": 0.0, "reason": _sentence(rfi_sign(row) or "no burst found"), "priority_terms": None}
     new = _KNOWN_PULSAR if standing.kind is Kind.PULSAR and row.get("known_source") else 1.0
