@@ -70,6 +70,10 @@ def test_the_gap_decides_between_one_burst_and_two(gap_s, n_bursts, snrs):
     assert len(times(scene((2, snrs[0]), (2 + gap_s, snrs[1]), n_samples=4000))) == n_bursts
 
 
+def test_a_faint_part_between_two_bright_ones_makes_them_one_burst():
+    assert len(times(scene((2, 60), (2.033, 12), (2.066, 50), n_samples=4000))) == 1
+
+
 def test_a_cut_out_holds_only_its_own_burst_and_a_time_picks_it():
     arrivals, data = (2, 2.06, 2.12), scene((2, 300), (2.06, 15), (2.12, 80), n_samples=4000)
     asked = [found_in(data, time_s=time_s + 0.01)[0] for time_s in arrivals]

@@ -13,11 +13,12 @@ from frbtriage.plumbing.errors import InputError
 from frbtriage.search.align import TIME_TOLERANCE_S
 from frbtriage.search.cutout import cut_out, cut_out_at
 from frbtriage.search.dedisperse import Dedisperser
+from frbtriage.search.detections import Detection, Findings
 from frbtriage.search.other_dms import MAX_SAMPLES, best_sweep
 from frbtriage.search.readings import best_reading, dedispersers
-from frbtriage.search.stretch import MAX_MARGIN, WIDEST_S, Detection, Findings, check_sweep, search_around
+from frbtriage.search.stretch import MAX_MARGIN, check_sweep, search_around
 
-_MAX_REACH = 2**21  # samples
+_MAX_REACH = 2**19  # samples
 
 
 def burst_at(recording: Recording, time_s: float, options: Options) -> Waterfall:
@@ -27,33 +28,32 @@ def burst_at(recording: Recording, time_s: float, options: Options) -> Waterfall
         raise InputError(f"the time {time_s:g} s is outside the file, which lasts {recording.duration_s:.6g} s")
     readings = dedispersers(recording, options)
     check_sweep(min(readings, key=lambda data: data.shifts.max()), max(time_s - error_s, 0))
-    if error_s / readings[0].dt_s > _MAX_REACH:
+    if min(error_s, recording.duration_s) / readings[0].dt_s > _MAX_REACH:
         raise InputError(f"`time_error_s` of {error_s:g} s is over {_MAX_REACH} samples; search without `time_s`")
 
     def distance_s(start: int, stop: int, data: Dedisperser) -> float:
         return max(start * data.dt_s - time_s, time_s - stop * data.dt_s, error_s) - error_s
 
     def choose(found: Findings) -> Detection | None:
-        near = {id(burst): distance_s(burst.start, burst.stop, found.data) for burst in found.bursts}
-        within = [burst for burst in found.bursts if near[id(burst)] <= TIME_TOLERANCE_S]
-        return min(within, key=lambda burst: (near[id(burst)], -burst.peak.snr), default=None)
+        def rank(burst: Detection) -> tuple[float, float]:
+            return distance_s(burst.start, burst.stop, found.data), -burst.peak.snr
+
+        return min((burst for burst in found.bursts if rank(burst)[0] <= TIME_TOLERANCE_S), key=rank, default=None)
 
     def search(data: Dedisperser) -> Findings:
-        sample, reach = (
-            time_s / data.dt_s,
-            min((TIME_TOLERANCE_S + error_s) / data.dt_s, MAX_MARGIN + error_s / data.dt_s),
-        )
-        width = max((options.width_s or 0) / data.dt_s, reach / 12 if not error_s else 0)
+        tolerance = min(TIME_TOLERANCE_S / data.dt_s, MAX_MARGIN)
+        sample, reach = time_s / data.dt_s, tolerance + error_s / data.dt_s
+        width = max((options.width_s or 0) / data.dt_s, tolerance / 12)
         found = search_around(data, sample, reach, width)
         if (burst := choose(found)) is None or burst.peak.width > max(width, 16):
-            return search_around(data, sample, reach, max(width, WIDEST_S / 2 / data.dt_s))
+            return search_around(data, sample, reach, max(width, data.widest / 2))
         return found
 
-    found = best_reading(readings, search, choose, is_quick=True)
+    found = best_reading(readings, search, choose, is_promised=True)
     data, burst = found.data, choose(found)
     rfi = [one for one in found.rfi if distance_s(one.start, one.stop, data) <= TIME_TOLERANCE_S]
     culprit = max(rfi, key=lambda pulse: pulse.snr, default=None)
-    if burst is not None and (culprit is None or burst.peak.snr >= SEARCH_SNR):
+    if burst is not None and (culprit is None or burst.peak.is_swept or burst.peak.snr >= SEARCH_SNR):
         return cut_out(burst, found, options)
 
     promised = f"no burst at {time_s:.3f} s and DM {data.dm:g}"

@@ -40,6 +40,7 @@ def brightest_boxes(series: np.ndarray, origin: int, n_live: np.ndarray, thresho
     the series show at its own time scale. Column 0 is sample `origin`.
     """
     ranges, found, halvings = _ranges(len(series)), [], [series]
+    least = float(threshold)
     for level in count():
         while len(halvings) <= _BASELINE_LEVELS and halvings[-1].shape[1] >= 18:
             halvings.append(np.empty((len(series), halvings[-1].shape[1] // 2), np.float32))
@@ -50,7 +51,7 @@ def brightest_boxes(series: np.ndarray, origin: int, n_live: np.ndarray, thresho
         step, means, binned = 2**depth, halvings[depth], halvings.pop(0)
         snr, choice = np.zeros(binned.shape[1], np.float32), np.zeros(binned.shape[1], np.int16)
         unit, narrowest = 0.5 ** (level / 2), 2 if level else 1
-        kernels.best_boxcars(binned, _baseline(means), step, n_live, unit, ranges, narrowest, threshold, snr, choice)
+        kernels.best_boxcars(binned, _baseline(means), step, n_live, unit, ranges, narrowest, least, snr, choice)
         if (at := np.flatnonzero(snr > 0)).size:
             found.append((snr[at], at << level, (choice[at] % 4).astype(int) << level, choice[at] // 4))
         if not halvings:

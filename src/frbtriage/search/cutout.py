@@ -6,7 +6,7 @@ from frbtriage.core.flags import Flag
 from frbtriage.core.options import Options
 from frbtriage.core.waterfall import MIN_SAMPLES, Waterfall
 from frbtriage.search.common_mode import remove_common_changes
-from frbtriage.search.stretch import Detection, Findings
+from frbtriage.search.detections import Detection, Findings
 from frbtriage.search.vetting import Pulse
 
 _SIDE_SAMPLES, _SIDE_S, _SIDE_WIDTHS = 192, 0.05, 20  # the least that is kept on either side

@@ -14,6 +14,7 @@ from frbtriage.core.stored import Stored
 from frbtriage.search import kernels
 
 N_SUB_BANDS = 16
+WIDEST_S = 0.25
 MAX_SWEEP = 2**18  # samples; a longer sweep is binned in time, which bounds the memory
 _BLOCK_BYTES = 2**19  # a block and its transpose stay in the cache
 _LEVEL_S = 2.0  # a channel's level is followed this slowly, so as to leave the widest bursts alone
@@ -45,6 +46,7 @@ class Dedisperser:
         shifts: By how many samples each channel lags, in the file's order.
         ascending: The channels in order of frequency.
         bands: Each channel's sub-band, counted from the bottom of the band, or -1 if it is masked.
+        widest: The widest burst that is looked for.
         earliest, latest: The least and the greatest shift in each sub-band.
     """
 
@@ -54,6 +56,7 @@ class Dedisperser:
         sweep = delay_s(dm - recording.dm, freq_mhz, freq_mhz.max()) / recording.dt_s
         self.binning = int(np.abs(sweep).max() // MAX_SWEEP) + 1
         self.dt_s, self.n_samples = recording.dt_s * self.binning, recording.n_samples // self.binning
+        self.widest = max(int(WIDEST_S / self.dt_s), 16)
         self.shifts = np.rint(sweep / self.binning).astype(np.int64)
         self.ascending = np.argsort(freq_mhz, kind="stable")
         self.n_bands = min(N_SUB_BANDS, len(freq_mhz))
@@ -180,6 +183,7 @@ def _gather(
 ) -> np.ndarray:
     sums = np.full((len(channels), length), np.nan if factor == 1 else 0, np.float32)
     counts = np.zeros(sums.shape if factor > 1 else (0, 0), np.float32)
+    channels = np.ascontiguousarray(channels)  # another layout would be compiled anew
     begin, end = starts.min(), starts.max() + length * factor
     flashes = [flash for flash in flashes if flash.stop > begin and flash.start < end]
     for first, rows, padding, layout in blocks:

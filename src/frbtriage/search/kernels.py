@@ -68,10 +68,9 @@ def _moments(values: np.ndarray, padding: np.ndarray, n_present: int) -> tuple[f
         total += values[time]
         squares += values[time] * values[time]
         sizes += abs(values[time])
-    if 1e-27 < squares < 1e33 or sizes == 0:
-        mean, power, size = np.float64(total), np.float64(squares), np.float64(sizes)
-    else:  # there are masked samples, or the squares are beyond single precision
-        mean = power = size = 0.0
+    mean, power, size = np.float64(total), np.float64(squares), np.float64(sizes)
+    if not (1e-27 < squares < 1e33 or sizes == 0):  # samples are masked, or the squares beyond single precision
+        mean = power = size = np.float64(0)
         for time in range(len(values)):
             present = abs(values[time]) < np.inf
             n_present -= not present
@@ -138,7 +137,7 @@ def add_to_sub_bands(
             state[0, channel] = level + changes[channel]
             noise = min(power - mean**2, 1.7 * size**2)  # a brief pulse adds little to the mean size
             variance = min(variance, 1.5 * noise) if seen else noise
-            state[1, channel] = variance + step * (min(noise, 1.5 * variance) - variance)
+            state[1, channel] = variance + step * (min(noise, 4 * variance) - variance)
             state[2, channel] = seen + 1
             gains[0, band] += weight**2 * variance
             gains[1, band] += 1

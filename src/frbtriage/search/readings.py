@@ -10,7 +10,8 @@ from frbtriage.core.options import Options
 from frbtriage.core.recording import Recording
 from frbtriage.plumbing.errors import InputError
 from frbtriage.search.dedisperse import Dedisperser
-from frbtriage.search.stretch import Detection, Findings, search_around
+from frbtriage.search.detections import Detection, Findings
+from frbtriage.search.stretch import search_around
 
 _CLEARLY = 9.0  # the gain in squared S/N that settles it
 _HARMLESS_BLUR_S = 0.005
@@ -20,7 +21,7 @@ def dedispersers(recording: Recording, options: Options) -> list[Dedisperser]:
     """One for each reading, the header's own first."""
     readings = [recording, *recording.other_readings]
     dm = recording.burst_dm if options.dm is None else options.dm
-    if dm is None and (dm := max(reading.dm for reading in readings)) == 0:
+    if dm is None:
         raise InputError("these data are not dedispersed: give the burst's DM with `dm`")
     return [Dedisperser(reading, dm, options.mask) for reading in readings]
 
@@ -30,35 +31,41 @@ def best_reading(
     search: Callable[[Dedisperser], Findings],
     choose: Callable[[Findings], Detection | None],
     *,
-    is_quick: bool = False,
+    is_promised: bool = False,
 ) -> Findings:
     """What `search` finds under the reading that shows the chosen burst best.
 
     The others are tried only around that burst, and searched in full only if the first reading has none. Unless
-    the search `is_quick`, a reading that would only have blurred a burst is not worth that.
+    a burst `is_promised`, a reading that would only have blurred a burst is not worth that.
     """
     first, *others = readings
     found = search(first)
     if (burst := choose(found)) is None:
-        rest = [search(other) for other in others if is_quick or not _only_blurs(other)]
-        return max([found, *rest], key=lambda one: chosen.peak.snr if (chosen := choose(one)) else 0)
+        rest = [search(other) for other in others if is_promised or not _only_blurs(other)]
+        found = max([found, *rest], key=lambda one: chosen.peak.snr if (chosen := choose(one)) else 0)
+        if found.data.recording.dm != first.recording.dm and not is_promised:  # undispersed RFI would look the same
+            _flag(found.data, Flag.DEDISPERSION_ASSUMED)
+        return found
     if not others:
         return found
 
-    def snr(reading: Dedisperser) -> float:
-        scale = first.dt_s / reading.dt_s
-        near = search_around(reading, burst.peak.centre * scale, 2 * burst.peak.width * scale, burst.peak.width * scale)
-        reach = (2 * burst.peak.width + 8) * scale
-        return max(
-            (one.peak.snr for one in near.bursts if abs(one.peak.centre - burst.peak.centre * scale) < reach), default=0
-        )
-
-    own, (best, rival) = snr(first), max(((snr(other), other) for other in others), key=lambda pair: pair[0])
+    own, *snrs = (_snr_of(burst, first.dt_s, reading) for reading in readings)
+    best, rival = max(snrs), others[int(np.argmax(snrs))]
     if best**2 > own**2 + _CLEARLY and best > 1.01 * own:
         return search(rival)
     if own**2 < best**2 + _CLEARLY and (doubt := _doubt(rival, first, burst)):
-        first.recording = replace(first.recording, flags=(*first.recording.flags, doubt))
+        _flag(first, doubt)
     return found
+
+
+def _snr_of(burst: Detection, dt_s: float, reading: Dedisperser) -> float:
+    centre, width = (samples * dt_s / reading.dt_s for samples in (burst.peak.centre, burst.peak.width))
+    near = search_around(reading, centre, 2 * width, width).bursts
+    return max((one.peak.snr for one in near if abs(one.peak.centre - centre) < 2 * width + 8), default=0)
+
+
+def _flag(data: Dedisperser, flag: Flag) -> None:
+    data.recording = replace(data.recording, flags=(*data.recording.flags, flag))
 
 
 def _bit_order_blur(other: Dedisperser) -> float | None:

@@ -14,7 +14,6 @@ from frbtriage.search.dedisperse import Dedisperser
 from frbtriage.search.significance import boxcar_snr
 from frbtriage.search.sub_bands import SubBands
 
-WIDEST_S = 0.25
 UNDISPERSED = "undispersed, or swept the wrong way"
 NARROW_BAND = "confined to a few channels, with no sweep to be seen"
 _NARROW = 1 / 50  # of the band: a transmitter's share. CHIME's narrowest bursts fill several times that
@@ -78,14 +77,14 @@ def vet(box: Box, series: SubBands, brighter: Sequence[Box]) -> Pulse:
     pulse = _judge(_view(image.copy(), channels, box, data, origin, factor), box, data)
     if pulse.snr < 0.8 * box.snr and remove_common_changes(image, channels, origin, factor, box.width, series):
         pulse = _judge(_view(image, channels, box, data, origin, factor), box, data)
-    if pulse.width * data.dt_s > max(1.2 * WIDEST_S, 12 * data.dt_s):  # a swell of the baseline
+    if pulse.width > 1.2 * data.widest:  # a swell of the baseline
         return replace(pulse, snr=0.0, rfi="")
     if (
         pulse.width > (1.5 if pulse.width * data.dt_s > _LONG_S else 3) * box.width + 2 and pulse.snr >= BURST_SNR
     ):  # it may be wider still
         return vet(replace(box, start=pulse.start, width=pulse.width), series, brighter)
     # Baselines wander, most of all slowly, so a very wide burst must be brighter to count.
-    return replace(pulse, snr=pulse.snr / (1 + (pulse.width * data.dt_s / WIDEST_S) ** 2))
+    return replace(pulse, snr=pulse.snr / (1 + (pulse.width / data.widest) ** 2))
 
 
 def _view(image: np.ndarray, channels: np.ndarray, box: Box, data: Dedisperser, origin: int, factor: int) -> _View:

@@ -16,17 +16,10 @@ from frbtriage.prepare.neighbours import are_two_bursts
 from frbtriage.search.boxcars import brightest_boxes
 from frbtriage.search.cutout import cut_out, cut_out_at
 from frbtriage.search.dedisperse import Dedisperser
+from frbtriage.search.detections import Detection, Findings
 from frbtriage.search.peak import brightness
 from frbtriage.search.readings import best_reading, dedispersers
-from frbtriage.search.stretch import (
-    MAX_MARGIN,
-    WIDEST_S,
-    Detection,
-    Findings,
-    check_sweep,
-    search_around,
-    search_stretch,
-)
+from frbtriage.search.stretch import MAX_MARGIN, check_sweep, search_around, search_stretch
 from frbtriage.search.sub_bands import SubBands
 
 _MAX_SPAN = 2**19  # samples
@@ -83,7 +76,7 @@ def _undispersed(data: Dedisperser) -> str:
         return ""
     series = SubBands(data, 0, data.n_samples)
     raw = np.ascontiguousarray(series.raw(0, data.n_samples))
-    boxes = brightest_boxes(raw, 0, series.n_live, 10, int(WIDEST_S / 8 / data.dt_s))
+    boxes = brightest_boxes(raw, 0, series.n_live, 10, data.widest // 8)
     boxes = [box for box in boxes if 4 * (box.high - box.low) >= data.n_bands]
     if not boxes or any(are_two_bursts((box.centre - boxes[0].centre) * data.dt_s, 0) for box in boxes):
         return ""
@@ -95,7 +88,7 @@ def _undispersed(data: Dedisperser) -> str:
 
 def _margin(data: Dedisperser) -> int:
     """How many samples are searched beyond each end of a span, so that its widest bursts have their baseline."""
-    return int(np.clip(6 * WIDEST_S / data.dt_s, 512, MAX_MARGIN))
+    return int(np.clip(6 * data.widest, 512, MAX_MARGIN))
 
 
 def _threshold(options: Options) -> float:
