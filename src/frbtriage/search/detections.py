@@ -65,11 +65,10 @@ def accept(box: Box, found: Findings, threshold: float) -> bool:
     """Add a box to the burst that it is a part of, or as a new one, unless it is RFI or nothing."""
     data = found.data
     homes = [burst for burst in found.bursts if burst.takes(box, data.dt_s)]
-    alike = [burst for burst in homes if box.width <= 4 * burst.peak.width]
-    if len(homes) == len(alike) == 1 and box.snr < 0.7 * homes[0].peak.snr:
+    if len(homes) == 1 and box.width <= 4 * homes[0].peak.width and box.snr < 0.7 * homes[0].peak.snr:
         homes[0].parts.append(box)
         return True
-    pulse = vet(box, found.series, [burst.peak for burst in found.bursts if burst not in alike])
+    pulse = vet(box, found.series, [burst.peak for burst in found.bursts])
     if pulse.rfi and pulse not in found.rfi:
         found.rfi.append(pulse)
     # A doubtful wide pulse would gather distant bursts into one.
