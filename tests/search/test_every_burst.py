@@ -108,6 +108,14 @@ def test_rfi_gives_no_row_and_hides_no_burst(kind):
     assert times(data, freq_mhz=freq_mhz) == pytest.approx([1.5, 4.2], abs=2 * DT)
 
 
+@pytest.mark.parametrize("width", [100, 250])
+def test_a_burst_inside_a_long_undispersed_swell_is_kept(width):
+    data = scene(dm=2000)
+    data[:16] += writers.burst(FREQ, DT, 6000, time_s=2, dm=2000, snr=60, seed=None)[:16]
+    data += 0.7 * np.exp(-0.5 * ((np.arange(6000) - 2200) / width) ** 2)
+    assert times(data, dm=2000) == pytest.approx([2], abs=2 * DT)
+
+
 def test_a_mask_is_applied_before_the_search(tmp_path):
     data = scene((1, 30))
     data[:16] += writers.burst(FREQ, DT, 6000, time_s=3, dm=DM, snr=200, seed=None)[:16]

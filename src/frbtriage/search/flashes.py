@@ -26,7 +26,8 @@ def remove_flashes(boxes: list[Box], series: SubBands) -> list[Box]:
 
 
 def _flashes(boxes: list[Box], series: SubBands) -> Iterator[tuple[Flash, Box]]:
-    widest = _MAX_VALUES // len(series.data.shifts)
+    # Taking out a longer one, such as a swell of the baseline, could take a whole burst with it.
+    widest = min(series.data.widest // 8, _MAX_VALUES // len(series.data.shifts))
     for start, stop in _sweeps(boxes, series):
         raw = np.ascontiguousarray(series.raw(start, stop))
         for box in brightest_boxes(raw, max(start, series.origin), series.n_live, SEARCH_SNR, widest):
