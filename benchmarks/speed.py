@@ -27,6 +27,7 @@ from frbtriage.simulate.store import write_set
 HERE = Path(__file__).parent
 sys.path.append(str(HERE.parent / "tests"))
 import writers  # noqa: E402
+from nights import heimdall, save_recording, spectra  # noqa: E402
 
 CHIME = load_telescope("chime")
 SEED = 20270102
@@ -154,6 +155,31 @@ def batches(scratch: Path) -> None:
         report(f"Command: {work}", done.wall_s, peak_mb=done.peak_mb)
 
 
+def nights(scratch: Path) -> None:
+    """A recording with a burst every two seconds: searched at their DM, and with a list that has each 100 times."""
+    for seconds in (200, 2000):
+        pulses = [(time_s, 300, 25) for time_s in range(1, seconds, 2)]
+        folder = scratch / str(seconds)
+        recording = save_recording(folder / "scan.fil", spectra(*pulses, seconds=seconds))
+        lines = [
+            (time_s, dm + step / 10, snr - abs(step) / 10) for time_s, dm, snr in pulses for step in range(-50, 50)
+        ]
+        (listed := folder / "scan.cand").write_text(heimdall(*lines))
+        for work, words in {
+            f"search for {len(pulses):,} bursts": [recording, "--dm", 300],
+            f"a list of {len(lines):,} lines": [listed],
+        }.items():
+            done = run(FRBTRIAGE, "classify", *words, "--jobs", 1, "-o", folder / "rows.csv")
+            report(f"Command: {work}", done.wall_s, peak_mb=done.peak_mb)
+        if seconds == 200:
+            took = cpu_s(partial(frbtriage.classify_all, recording, dm=300, jobs=1), 2)
+            report(f"Python: search for {len(pulses):,} bursts", took)
+            done = run(FRBTRIAGE, "plot", recording, "--dm", 300, "--time", 1, "-o", folder / "burst.pdf")
+            report("Command: `plot`", done.wall_s, peak_mb=done.peak_mb)
+    one, two = (run(FRBTRIAGE, "classify", recording, "--dm", 300, "--jobs", jobs) for jobs in (1, 2))
+    report(f"Command: search for {len(pulses):,} bursts, one core", one.wall_s, "two cores", two.wall_s, two.peak_mb)
+
+
 def training(scratch: Path) -> None:
     done = run(FRBTRIAGE, "train", "-o", scratch / "model", "--count", 12000)
     spent = json.loads((scratch / "model" / "card.json").read_text())["training"]
@@ -166,8 +192,9 @@ def script(name: str, *words: object) -> None:
     subprocess.run([sys.executable, HERE / name, *map(str, words)], check=True)
 
 
-SECTIONS = {section.__name__: section for section in (chime_files, arrays, start_up, simulating, batches, training)}
-SCRIPTS = {"catalogues": "repeaters_speed.py chime1", "large_file": "large_file.py", "gaps": "gap_filling.py"}
+SECTIONS = {one.__name__: one for one in (chime_files, arrays, start_up, simulating, batches, nights, training)}
+SCRIPTS = {"catalogues": "repeaters_speed.py chime1", "gaps": "gap_filling.py"}
+SCRIPTS |= {name: f"{name}_speed.py" for name in ("search", "lists", "physics", "report")}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
