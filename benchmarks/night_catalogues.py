@@ -42,7 +42,10 @@ def catalog_2(data):
     called = found.reason.str.contains("new repeater")
     sources, one_offs = called.groupby(table.repeater_name).any(), called[table.repeater_name.isna()]
     print(f"  as one night, in {1e3 * seconds / len(rows):.2f} ms a row: {sources.sum()} of {len(sources)} repeaters,")
-    print(f"  and {one_offs.sum()} of {len(one_offs)} one-offs, are called new repeaters")
+    print(f"  and {one_offs.sum()} of {len(one_offs)} one-offs, are called new repeaters;")
+    grouped = found.reason.str.contains("repeater|repeating")
+    sources, one_offs = grouped.groupby(table.repeater_name).any(), grouped[table.repeater_name.isna()]
+    print(f"  with those that may be repeating, {sources.sum()} and {one_offs.sum()}")
 
 
 def pulsars(data):

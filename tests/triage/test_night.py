@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rows import FIELD, PLANE, burst
 
-from frbtriage.catalogues.known import load_known
+from frbtriage.catalogues.known import Known, load_known
 from frbtriage.core.rows import failed_row, rounded
 from frbtriage.triage.night import Night
 from frbtriage.triage.priority import ALERT_ABOVE
@@ -141,6 +141,38 @@ def test_a_host_redshift_replaces_the_dms(known):
     assert row["z"] == row["z_high"] == 0.03 and "nearby" in row["reason"] and 1e36 < row["energy_erg"] < 1e37
 
 
+def test_a_redshift_comes_from_whichever_list_has_it(known):
+    survey = known(f"name,ra,dec,dm,repeater_name\nFRB20200101A,{AT},501,FRB20190101A", "survey.csv")
+    hosts = known(f"name,ra,dec,dm,z\nR7,{AT},504,0.03", "hosts.csv")
+    (row,) = Night(known=Known(survey.tables + hosts.tables)).add([burst()])
+    assert (row["known_source"], row["z"]) == ("FRB20190101A", 0.03)
+
+
+def test_a_source_with_a_redshift_is_an_frb_even_behind_the_plane(known):
+    sources = known("name,ra,dec,dm,z\nR9,{},{},900,0.03".format(*PLANE))
+    (row,) = Night(known=sources).add([burst(where=PLANE, dm=900)])
+    assert alerts([row]) == [True] and "R9 is active" in row["reason"] and "nearby" in row["reason"]
+
+
+def test_a_list_of_sources_does_not_say_that_they_never_repeated(known):
+    (row,) = Night(known=known(f"name,ra,dec,dm\nFRB 20121102A,{AT},500")).add([burst()])
+    assert "FRB 20121102A is active" in row["reason"]
+
+
+def test_a_burst_listed_by_its_day_does_not_silence_the_others_of_that_day(known):
+    sources, bursts = known(f"name,ra,dec,dm\nFRB 20251121A,{AT},500"), [burst(time_s=t) for t in (10, 200, 9000)]
+    for rows in (Night(known=sources).add(bursts), one_by_one(bursts, Night(known=sources, ongoing=True))):
+        assert alerts(rows) == [False, True, True]
+
+
+@pytest.mark.parametrize(("second_dm", "words"), [(500.5, "new repeater"), (511, "may be repeating")])
+def test_among_a_surveys_many_bursts_a_pair_must_agree_closely(second_dm, words):
+    around = [burst(time_s=100 * at, dm=300 + 30 * at, where=(153.0, 20.0), snr=9) for at in range(14)]
+    pair = [burst(time_s=5000, radius_deg=0.2), burst(time_s=6000, dm=second_dm, radius_deg=0.2)]
+    assert words in Night().add(pair + around)[1]["reason"]
+    assert "new repeater" in Night().add(pair)[1]["reason"]
+
+
 def test_earlier_results_are_known_sources_but_their_rfi_is_not(known):
     earlier = Night().add([burst(), burst(time_s=20, dm=800, flags="rfi"), burst(time_s=30, dm=1200, kind="none")])
     sources = known("".join(json.dumps(rounded(row)) + "\n" for row in earlier), "log.jsonl")
@@ -157,7 +189,7 @@ def test_catalog_2_as_one_night_gives_its_repeaters(shared_data):
     )
     called = np.array(["new repeater" in row["reason"] for row in rows])
     repeated = table.groupby("repeater_name").ra.transform("size") > 1
-    assert called[repeated].mean() > 0.85 and called[table.repeater_name.isna()].mean() < 0.03
+    assert called[repeated].mean() > 0.85 and called[table.repeater_name.isna()].mean() < 0.015
 
 
 @given(st.integers(0, 2**32))

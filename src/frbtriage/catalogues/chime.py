@@ -33,7 +33,7 @@ PUBLISHED = {
 }
 
 # Catalog 2 leaves this burst of FRB 20121102A without its source.
-_KNOWN_SOURCES = {"FRB20181119D": "FRB20121102A"}
+UNSTATED_SOURCES = {"FRB20181119D": "FRB20121102A"}
 _RENAMED_IN_CATALOG_2 = {"FRB20181226C": "FRB20181226G", "FRB20190317F": "FRB20190317D"}
 _TNS_NAME = re.compile(r"(?:FRB)?[ _]?(\d{8}[A-Z]{1,3})", re.IGNORECASE)
 _ANSWERS = ("yes", "no", "true", "false", "0", "0.0", "one-off", "repeater", "non-repeater")
@@ -220,7 +220,7 @@ def _read(catalogue: Catalogue) -> pd.DataFrame:
     )
 
     if "repeater_name" in headers:
-        for name, source in _KNOWN_SOURCES.items():
+        for name, source in UNSTATED_SOURCES.items():
             table.loc[(table["tns_name"] == name) & (table["repeater_name"] == ""), "repeater_name"] = source
     table["source"] = table["repeater_name"].where(table["repeater_name"] != "", table["tns_name"])
     del table["event_id"]

@@ -21,10 +21,11 @@ ATNF = download.Remote(
 )
 
 # An entry is a source, or one burst of it. Only an earlier result has an `id`.
+# `is_one_off` is set where the table would have said so if the source had burst again.
 ENTRY = np.dtype(
     [(name, "O") for name in ("name", "id")]
     + [(name, "f8") for name in ("ra_deg", "dec_deg", "radius_deg", "dm", "dm_err", "z", "mjd", "time_err_s")]
-    + [(name, "?") for name in ("is_frb", "is_pulsar", "repeats")]
+    + [(name, "?") for name in ("is_frb", "is_pulsar", "repeats", "is_one_off")]
 )
 
 

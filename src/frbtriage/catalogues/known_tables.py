@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from frbtriage.catalogues.chime import UNSTATED_SOURCES
 from frbtriage.catalogues.known_psrcat import SUFFIXES, read_psrcat
 from frbtriage.core.flags import Flag
 from frbtriage.core.thresholds import FAINT_SNR
@@ -15,7 +16,7 @@ from frbtriage.plumbing.tables import Column, is_missing, read_table, where
 _log = logging.getLogger(__name__)
 
 _DM = "pc/cm3"
-_FRB = r"(?i)FRB|\d{6,8}[A-Z]{0,3}$"
+_FRB = r"(?i)r?FRB|\d{6,8}[A-Z]{0,3}$"
 _PULSAR = r"(?i)(?:PSR|RRAT|SGR|XTE|SWIFT)|[JB]\d{4}[-+\N{MINUS SIGN}]\d"
 _ROUGH_DEG, _FINE_DEG = 0.2, 0.01  # for a position with no stated error, as it is given to round figures or not
 _LISTED_S, _OWN_S = 600.0, 0.05  # a list's times may be barycentric; our own are for infinite frequency
@@ -74,9 +75,12 @@ def _listed(table: pd.DataFrame) -> pd.DataFrame:
         if wrong.any():
             expected = "the source's name" if name == "name" else "a DM from 0 upwards"
             raise InputError(f"{where(table, int(wrong.argmax()))}: expected {expected}")
-    of_repeater = ~table["repeater_name"].map(is_missing)
-    names = table["repeater_name"].where(of_repeater, table["name"]).str.split().str.join(" ")
+    repeater_name = table["name"].map(UNSTATED_SOURCES).fillna(table["repeater_name"])
+    of_repeater = ~repeater_name.map(is_missing)
+    names = repeater_name.where(of_repeater, table["name"]).str.split().str.join(" ")
+    is_pulsar = names.str.match(_PULSAR)
     repeats = of_repeater | table["repeater"].str.lower().isin(["true", "yes", "y", "1", "1.0"])
+    lists_bursts = not {"mjd", "repeater", "repeater_name"}.isdisjoint(table.attrs["headers"])
 
     # A day is all that some lists give, and an FRB's name gives that too.
     day = pd.to_datetime(table["name"].str.extract(r"(\d{8})[A-Za-z]{0,3}$")[0], format="%Y%m%d", errors="coerce")
@@ -93,9 +97,10 @@ def _listed(table: pd.DataFrame) -> pd.DataFrame:
             "z": table["z"],
             "mjd": mjd + whole_day / 2,
             "time_err_s": _LISTED_S + _HALF_DAY_S * whole_day,
-            "is_frb": names.str.match(_FRB),
-            "is_pulsar": names.str.match(_PULSAR),
+            "is_frb": (names.str.match(_FRB) | (table["z"] > 0)) & ~is_pulsar,
+            "is_pulsar": is_pulsar,
             "repeats": repeats,
+            "is_one_off": ~repeats & lists_bursts,
         }
     )
 
@@ -119,5 +124,6 @@ def _results(table: pd.DataFrame) -> pd.DataFrame:
             "is_frb": (table["origin"] == "extragalactic") & ~is_pulsar,
             "is_pulsar": is_pulsar,
             "repeats": table["known_source"] != "",
+            "is_one_off": table["known_source"] == "",
         }
     )

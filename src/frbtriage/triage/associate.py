@@ -12,7 +12,9 @@ _RADII = 2.0  # a bright source is seen out to a beam's first null, at about twi
 _LEAST_REACH_DEG = 0.02
 _DM_SCATTER, _DM_SCATTER_SHARE = 3.0, 0.02  # a repeater's bursts differ in DM by more than their errors
 _AROUND_DEG = 5.0  # sources are counted this far around a match, to tell how crowded the sky is there
-_SHELF = 0.15  # of ln(DM + 50)
+_LEAST_DM_APART = 1.0  # to agree better than this is luck
+_DM_BIN = 0.15  # of ln(DM + 50)
+_RADIUS, _DM, _DM_ERR, _SOURCE, _ENTRY = range(3, 8)  # the columns of a stored place, after its unit vector
 
 
 class Place(NamedTuple):
@@ -26,12 +28,33 @@ class Place(NamedTuple):
 
 
 class Match(NamedTuple):
-    """Which place, in the order of adding; how far off it is, as a share of what is allowed; and what is allowed."""
+    """A place that agrees with another.
+
+    Attributes:
+        entry: Which place, in the order of adding.
+        offset: How far off it is, as a share of what is allowed.
+        reach_deg: How far off its position may be.
+        dm_apart: The difference in DM, or its error where that is more.
+    """
 
     entry: int
     offset: float
     reach_deg: float
-    dm_reach: float
+    dm_apart: float
+
+
+class Coincidence(NamedTuple):
+    """The chance that an unrelated burst would match as well, in three ways.
+
+    Attributes:
+        on_sky: If sources are spread evenly over this part of the sky, as a catalogue's are.
+        in_beam: If they crowd where the telescope pointed, as a night's may.
+        with_neighbours: As `on_sky`, but from the sources outside the beam alone, which only a survey has.
+    """
+
+    on_sky: float
+    in_beam: float
+    with_neighbours: float
 
 
 def reach_deg(radius_deg: float, other_deg: float | np.ndarray) -> np.ndarray:
@@ -40,10 +63,10 @@ def reach_deg(radius_deg: float, other_deg: float | np.ndarray) -> np.ndarray:
 
 
 class Places:
-    """Places, shelved by DM so that a look-up passes over nearly all of them."""
+    """Places, binned by DM so that a look-up passes over nearly all of them."""
 
     def __init__(self) -> None:
-        self._shelves: dict[int, np.ndarray] = {}  # columns: x, y, z, radius, DM, its error, source, entry
+        self._bins: dict[int, np.ndarray] = {}
         self._count = 0
 
     def add(self, places: np.ndarray, sources: np.ndarray) -> None:
@@ -51,41 +74,38 @@ class Places:
         entries = self._count + np.arange(len(places))
         self._count += len(places)
         rows = np.column_stack([direction(places[:, 0], places[:, 1]), places[:, 2:], sources, entries])
-        shelves = _shelf(places[:, 3])
-        for shelf in set(shelves.tolist()):
-            self._shelves[shelf] = np.concatenate([self._shelves.get(shelf, rows[:0]), rows[shelves == shelf]])
+        bins = _dm_bin(places[:, 3])
+        for number in set(bins.tolist()):
+            self._bins[number] = np.concatenate([self._bins.get(number, rows[:0]), rows[bins == number]])
 
     def matches(self, place: Place) -> list[Match]:
         """Those that agree with `place`, the closest first."""
         rows, apart_deg = self._near(place, _dm_reach(place.dm, math.inf))
-        reach, dm_reach = (
-            reach_deg(place.radius_deg, rows[:, 3]),
-            _dm_reach(place.dm, np.hypot(place.dm_err, rows[:, 5])),
-        )
-        across, along = apart_deg / reach, abs(rows[:, 4] - place.dm) / dm_reach
+        reach, dm_err = reach_deg(place.radius_deg, rows[:, _RADIUS]), np.hypot(place.dm_err, rows[:, _DM_ERR])
+        dm_apart, dm_reach = abs(rows[:, _DM] - place.dm), _dm_reach(place.dm, dm_err)
+        across, along = apart_deg / reach, dm_apart / dm_reach
+        dm_apart = np.minimum(np.maximum(dm_apart, np.maximum(dm_err, _LEAST_DM_APART)), dm_reach)
         found = [
-            Match(int(rows[at, 7]), math.hypot(across[at], along[at]), float(reach[at]), float(dm_reach[at]))
+            Match(int(rows[at, _ENTRY]), math.hypot(across[at], along[at]), float(reach[at]), float(dm_apart[at]))
             for at in np.flatnonzero((across <= 1) & (along <= 1))
         ]
         return sorted(found, key=lambda match: match.offset)
 
-    def coincidence(self, place: Place, match: Match, *, pointed: bool = False) -> float:
-        """The chance that an unrelated burst here would match something, from the density of the sources around.
-
-        `pointed` is for a night's own bursts, which crowd where the telescope looked: those in the beam count too.
-        """
-        spread = max(place.dm / 2, 3 * match.dm_reach)
+    def coincidence(self, place: Place, match: Match) -> Coincidence:
+        """From the sources at similar DMs: those around the match, and those within its reach, itself among them."""
+        spread = max(place.dm / 2, 3 * match.dm_apart)
         rows, apart_deg = self._near(place, spread)
-        similar = abs(rows[:, 4] - place.dm) <= spread
         around_deg = max(_AROUND_DEG, 3 * match.reach_deg)
-        count = len(set(rows[similar & (apart_deg <= around_deg), 6])) * _area(match.reach_deg) / _area(around_deg)
-        if pointed:
-            count = max(count, int(np.count_nonzero(similar & (apart_deg <= match.reach_deg))))
-        return -math.expm1(-count * match.dm_reach / spread)
+        near = (abs(rows[:, _DM] - place.dm) <= spread) & (apart_deg <= around_deg)
+        inside = set(rows[near & (apart_deg <= match.reach_deg), _SOURCE])
+        outside = set(rows[near, _SOURCE]) - inside
+        share = _area(match.reach_deg) / _area(around_deg)
+        counts = (len(inside) + len(outside)) * share, len(inside), len(outside) * share
+        return Coincidence(*(-math.expm1(-count * match.dm_apart / spread) for count in counts))
 
     def _near(self, place: Place, dm_reach: float | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        shelves = range(_shelf(place.dm - dm_reach), _shelf(place.dm + dm_reach) + 1)
-        rows = np.concatenate([np.empty((0, 8)), *(self._shelves[one] for one in shelves if one in self._shelves)])
+        bins = range(_dm_bin(place.dm - dm_reach), _dm_bin(place.dm + dm_reach) + 1)
+        rows = np.concatenate([np.empty((0, 8)), *(self._bins[one] for one in bins if one in self._bins)])
         return rows, separation_deg(rows[:, :3], direction(place.ra_deg, place.dec_deg))
 
 
@@ -95,8 +115,8 @@ def _dm_reach(dm: float, dm_err: float | np.ndarray) -> np.ndarray:
     return np.minimum(np.hypot(scatter, 3 * dm_err), 5 * scatter)
 
 
-def _shelf(dm: float | np.ndarray) -> np.ndarray:
-    return (np.log(np.maximum(dm, 0) + 50) / _SHELF).astype(int)
+def _dm_bin(dm: float | np.ndarray) -> np.ndarray:
+    return (np.log(np.maximum(dm, 0) + 50) / _DM_BIN).astype(int)
 
 
 def _area(radius_deg: float) -> float:

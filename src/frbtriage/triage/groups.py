@@ -5,6 +5,7 @@ from collections import defaultdict, deque
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,26 +13,33 @@ from frbtriage.catalogues.known import Known
 from frbtriage.core.dispersion import delay_s, smearing_s
 from frbtriage.core.rows import Row, best_dm
 from frbtriage.sky.times import DAY_S
-from frbtriage.triage.associate import Place, Places
+from frbtriage.triage.associate import Coincidence, Match, Place, Places
 from frbtriage.triage.events import position_of
 from frbtriage.triage.period import LEAST_PULSES, common_period
 
 _APART_S = 1.0  # bursts closer than this may be parts of one, and do not show that a source repeats
 _REMEMBERED = 256  # arrival times of a group
-_UNLIKELY = 0.3  # no source but a pulsar is named for a match that is likelier than this to be a coincidence
+LIKELY_COINCIDENCE = 0.3  # a match that is likelier than this to be one names no FRB, and makes no repeater
+_SAME_TIME_S = 0.05
 _DRIFT_SHARE = 0.02  # of the DM, at most
 _LOWEST_MHZ = 400.0  # a list's time may be for any frequency down to CHIME's
 
 
 @dataclass(eq=False)
 class Group:
-    """The bursts of one source. `known` is its number in the catalogue."""
+    """The bursts of one source.
+
+    Attributes:
+        members: The credible rows.
+        bursts: Those of them that are far enough apart to be separate bursts.
+        agreement: For an unknown source, the match of its second burst with its first.
+    """
 
     name: str
-    known: int | None = None
     members: int = 0
     bursts: int = 0
     period_s: float | None = None
+    agreement: tuple[Places, Place, Match] | None = None
     _times: deque[tuple[Hashable, float, float]] = field(default_factory=lambda: deque(maxlen=_REMEMBERED))
     _next_search: int = LEAST_PULSES
 
@@ -45,6 +53,13 @@ class Group:
             for other, other_s, snr in self._times
         )
         self._times.append((clock, time_s, row["snr"]))
+
+    def coincidence(self) -> Coincidence | None:
+        """The chance that all the bursts of an unknown source agree by coincidence, given every other burst so far."""
+        if self.agreement is None:
+            return None
+        places, place, match = self.agreement
+        return Coincidence(*(chance ** max(self.bursts - 1, 1) for chance in places.coincidence(place, match)))
 
     def search_period(self) -> None:
         """Search whenever the group has grown by a fifth, so that the cost for each burst is bounded."""
@@ -63,26 +78,41 @@ def _arrival(row: Row) -> tuple[Hashable, float]:
 
 
 @dataclass(frozen=True)
-class Membership:
-    """A burst's group, and the chance that they agree by coincidence."""
+class KnownSource:
+    """What the catalogues' entries that match a burst say, taken together.
 
+    Attributes:
+        chance: That the match is a coincidence.
+        z: The host's redshift, from whichever list has it.
+        is_one_off: It has been seen to burst only once.
+        lists_this_burst: The burst is itself among the entries.
+    """
+
+    chance: float
+    is_frb: bool
+    is_pulsar: bool
+    z: float | None
+    is_one_off: bool
+    lists_this_burst: bool
+
+
+class Membership(NamedTuple):
     group: Group
-    chance: float | None = None
-    listed: bool = False  # the burst is itself in the catalogue
-    several: bool = False  # the catalogue has more than one burst here
+    known: KnownSource | None = None
 
 
 class Groups:
     """The groups of a night. Bursts with no position are compared within their own file and beam."""
 
     def __init__(self, known: Known) -> None:
-        self.known = known
+        self._known = known
+        self._recognised: set[int] = set()  # the entries that have turned up among the bursts
         self._by_name: dict[str, Group] = {}
         self._unknown: dict[Hashable, tuple[Places, list[Group]]] = defaultdict(lambda: (Places(), []))
 
     @cached_property
     def _catalogue(self) -> Places:
-        places, sources = Places(), self.known.sources
+        places, sources = Places(), self._known.sources
         numbers = np.unique(sources["name"], return_inverse=True)[1]
         places.add(np.column_stack([sources[name] for name in Place._fields]), numbers)
         return places
@@ -101,33 +131,43 @@ class Groups:
         return found
 
     def _in_catalogue(self, row: Row, place: Place) -> Membership | None:
-        sources = self.known.sources
+        sources = self._known.sources
         if not len(sources) or not (matches := self._catalogue.matches(place)):
             return None
-        found = sources[[match.entry for match in matches]]
-        listed = _is_listed(row, found)
+        entries = np.array([match.entry for match in matches])
+        found = sources[entries]
+        # A list's time may be good only to a day, in which a repeater bursts often. It is one burst all the same.
+        listed = _is_listed(row, found, _SAME_TIME_S)
+        listed |= _is_listed(row, found, found["time_err_s"]) & [entry not in self._recognised for entry in entries]
         # A repeater goes by the name of its first burst; of other sources, the closest is taken.
-        order = np.lexsort((np.where(found["is_frb"], found["name"], ""), ~found["repeats"], ~listed))
-        match, source = matches[order[0]], found[order[0]]
-        chance = self._catalogue.coincidence(place, match)
-        if not source["is_pulsar"] and chance > _UNLIKELY and not listed.any():
+        best = np.lexsort((np.where(found["is_frb"], found["name"], ""), ~found["repeats"], ~listed))[0]
+        is_pulsar, chance = bool(found["is_pulsar"][best]), self._catalogue.coincidence(place, matches[best]).on_sky
+        if not is_pulsar and chance > LIKELY_COINCIDENCE and not listed.any():
             return None
-        name = str(source["name"])
-        group = self._by_name.setdefault(name, Group(name, match.entry))
+        self._recognised.update(entries[listed].tolist())
         # Two lists may hold the same burst.
-        several = source["repeats"] or np.ptp(found["mjd"]) * DAY_S > 2 * found["time_err_s"].max()
-        return Membership(group, chance, bool(listed.any()), bool(several))
+        is_one_off = found["is_one_off"].all() and not np.ptp(found["mjd"]) * DAY_S > 2 * found["time_err_s"].max()
+        z = next((float(z) for z in (found["z"][best], *found["z"]) if z > 0), None)
+        is_frb = not is_pulsar and bool(found["is_frb"].any())
+        known = KnownSource(chance, is_frb, is_pulsar, z, bool(is_one_off), bool(listed.any()))
+        return Membership(self._named(str(found["name"][best])), known)
 
     def _in_night(self, row: Row, place: Place, pointing: Hashable, credible: bool) -> Membership | None:
         places, groups = self._unknown[pointing]
         if groups and (matches := places.matches(place)):
-            return Membership(groups[matches[0].entry], places.coincidence(place, matches[0], pointed=True))
+            group = groups[matches[0].entry]
+            if group.members < 2:
+                group.agreement = places, place, matches[0]
+            return Membership(group)
         if not credible:
             return None
-        name = row.get("group") or row["id"]
-        groups.append(self._by_name.setdefault(name, Group(name)))
+        groups.append(self._named(row.get("group") or row["id"]))
         places.add(np.array([place]), np.array([len(groups)]))
         return Membership(groups[-1])
+
+    def _named(self, name: str) -> Group:
+        """Lists differ on whether a space follows "FRB"."""
+        return self._by_name.setdefault(name.replace(" ", ""), Group(name))
 
 
 def _dm_err(row: Row, dm: float) -> float:
@@ -139,11 +179,11 @@ def _dm_err(row: Row, dm: float) -> float:
     return math.hypot(dm_err, min(drift_dm / 2, _DRIFT_SHARE * dm))
 
 
-def _is_listed(row: Row, sources: np.ndarray) -> np.ndarray:
+def _is_listed(row: Row, sources: np.ndarray, within_s: float | np.ndarray) -> np.ndarray:
     """Which of these entries are this very burst."""
     same = sources["id"] == row["id"]
     if row.get("mjd_inf") is None:
         return same
     late_s = (sources["mjd"] - row["mjd_inf"]) * DAY_S
     sweep_s = delay_s(best_dm(row) or 0, min(row.get("band_low_mhz") or _LOWEST_MHZ, _LOWEST_MHZ), np.inf)
-    return same | ((-sources["time_err_s"] <= late_s) & (late_s <= sources["time_err_s"] + sweep_s))
+    return same | ((-within_s <= late_s) & (late_s <= within_s + sweep_s))

@@ -2,15 +2,14 @@
 
 from collections.abc import Hashable, Iterable
 
-import numpy as np
-
 from frbtriage.catalogues.known import Known
 from frbtriage.core.flags import Flag
 from frbtriage.core.rows import Row, best_dm, is_burst
 from frbtriage.measure.flux import energy_columns
 from frbtriage.sky.milky_way import Origin
+from frbtriage.triage.associate import Coincidence
 from frbtriage.triage.events import Event, Events
-from frbtriage.triage.groups import Groups, Membership
+from frbtriage.triage.groups import LIKELY_COINCIDENCE, Group, Groups, KnownSource, Membership
 from frbtriage.triage.priority import (
     ALERT_ABOVE,
     CREDIBLE,
@@ -18,6 +17,7 @@ from frbtriage.triage.priority import (
     Standing,
     Weights,
     extragalactic_factor,
+    has_measured_redshift,
     priority_columns,
     real_factor,
     rfi_sign,
@@ -25,7 +25,8 @@ from frbtriage.triage.priority import (
 from frbtriage.triage.sift import in_many_beams
 
 _PULSAR_DMS = 3.0  # a nebula can give a pulsar this many times the Galaxy's DM
-_UNLIKELY = 0.3  # bursts that are likelier than this to agree by chance make no new repeater
+# About 2% of a survey's sources are seen to repeat, so pairs that agree by chance must be ten times rarer than that.
+_SURVEY_COINCIDENCE = 0.002
 
 
 class Night:
@@ -58,16 +59,16 @@ class Night:
         bursts.sort(key=lambda row: -row["snr"] * real_factor(row))
         events = self._merge(bursts)
         found = {id(row): self._join(row) for row in bursts if _stands(row)}
-        for group in {one.group for one in found.values() if one}:
+        chances = {group: group.coincidence() for group in {one.group for one in found.values() if one}}
+        for group in chances:
             group.search_period()
-        chances = {one.group: one.chance for one in reversed(found.values()) if one and one.chance is not None}
         better = {row["id"]: row["duplicate_of"] for row in bursts if row.get("duplicate_of")}
         for row in rows:
             if row["status"] == "ok":
                 if row.get("duplicate_of") in better:  # a sifted line, whose best has itself proved a duplicate
                     row["duplicate_of"] = better[row["duplicate_of"]]
                 membership = found.get(id(row))
-                standing = self._describe(row, membership, chances.get(membership.group)) if membership else Standing()
+                standing = self._describe(row, membership, chances[membership.group]) if membership else Standing()
                 row |= priority_columns(row, self._weights, standing)
         for row, event in events:
             event.alerted = row["priority"] > self._alert_above
@@ -76,8 +77,7 @@ class Night:
     def remember(self, rows: Iterable[Row]) -> None:
         """Take in rows that are final, such as a log's of any version."""
         for row in filter(_stands, rows):
-            credible = real_factor(row) >= CREDIBLE
-            if event := Event.of(row, credible=credible):
+            if event := Event.of(row, credible=_is_credible(row)):
                 event.alerted = row["priority"] > self._alert_above
                 self._events.add(event)
             if event and event.beam:
@@ -89,7 +89,7 @@ class Night:
         """Mark duplicates, and events in many beams. Return the rows that are new events."""
         fresh: dict[Event, Row] = {}
         for row in bursts:
-            if not (event := Event.of(row, credible=real_factor(row) >= CREDIBLE)):
+            if not (event := Event.of(row, credible=_is_credible(row))):
                 continue
             best = self._events.same_as(event)
             if best and (best in fresh or best.alerted or best.detection.snr >= row["snr"]):
@@ -106,31 +106,32 @@ class Night:
         return [(row, event) for event, row in fresh.items()]
 
     def _join(self, row: Row) -> Membership | None:
-        return None if rfi_sign(row) else self._groups.join(row, credible=real_factor(row) >= CREDIBLE)
+        return None if rfi_sign(row) else self._groups.join(row, credible=_is_credible(row))
 
-    def _describe(self, row: Row, membership: Membership, group_chance: float | None) -> Standing:
+    def _describe(self, row: Row, membership: Membership, coincidence: Coincidence | None) -> Standing:
         """Write what the row's group says of it."""
-        group = membership.group
-        source = None if group.known is None else self._groups.known.sources[group.known]
-        if self._ongoing or source is not None or group.members > 1 or membership.chance is not None:
+        group, known = membership
+        if self._ongoing or known or coincidence:
             row["group"] = group.name
-        row["known_source"] = None if source is None else group.name
-        row["p_coincidence"] = group_chance if membership.chance is None else membership.chance
-        if source is None and group.bursts > 2 and row["p_coincidence"]:
-            row["p_coincidence"] **= group.bursts - 1
-        row["period_s"] = group.period_s
-        kind = _kind(row, membership, source)
-        from_dm = row.get("z") is None or row.get("z_low") not in (None, row["z"])
+        row["known_source"], row["period_s"] = known and group.name, group.period_s
+        if known:
+            row["p_coincidence"], kind = known.chance, _kind_of_known(row, known)
+        else:
+            row["p_coincidence"], kind = coincidence and max(coincidence), _kind_of_unknown(row, group, coincidence)
         if kind is Kind.PULSAR:
             _set_redshift(row, None)
             return Standing(kind, group.members)
-        if source is not None and source["z"] > 0 and from_dm:
-            _set_redshift(row, float(source["z"]))
-        return Standing(kind, group.bursts, source is not None and bool(source["is_frb"]))
+        if known and known.z and not has_measured_redshift(row):
+            _set_redshift(row, known.z)
+        return Standing(kind, group.bursts, bool(known and known.is_frb))
 
 
 def _stands(row: Row) -> bool:
     return not row.get("duplicate_of") and is_burst(row)
+
+
+def _is_credible(row: Row) -> bool:
+    return real_factor(row) >= CREDIBLE
 
 
 def _set_redshift(row: Row, z: float | None) -> None:
@@ -139,20 +140,21 @@ def _set_redshift(row: Row, z: float | None) -> None:
         row |= energy_columns(row)
 
 
-def _kind(row: Row, membership: Membership, source: np.void | None) -> Kind:
-    group = membership.group
+def _kind_of_known(row: Row, known: KnownSource) -> Kind:
+    if known.is_pulsar or not (known.is_frb or row.get("origin") == Origin.EXTRAGALACTIC):
+        return Kind.PULSAR
+    if known.lists_this_burst:
+        return Kind.LISTED
+    # With no date, it may be the listed burst itself.
+    return Kind.NEW_REPEATER if known.is_one_off and row.get("mjd") is not None else Kind.REPEATER
+
+
+def _kind_of_unknown(row: Row, group: Group, coincidence: Coincidence | None) -> Kind:
     extragalactic = row.get("origin") == Origin.EXTRAGALACTIC
-    if source is not None:
-        if source["is_pulsar"] or not (source["is_frb"] or extragalactic):
-            return Kind.PULSAR
-        if membership.listed:
-            return Kind.LISTED
-        may_be_it = row.get("mjd") is None or np.isnan(source["mjd"])
-        return Kind.REPEATER if membership.several or may_be_it else Kind.NEW_REPEATER
     if group.period_s and (not extragalactic or (best_dm(row) or 0) < _PULSAR_DMS * (row.get("dm_galactic") or 0)):
         return Kind.PULSAR
-    if group.bursts < 2 or real_factor(row) < CREDIBLE or (row["p_coincidence"] or 0) > _UNLIKELY:
+    if group.bursts < 2 or not _is_credible(row) or not coincidence or max(coincidence) > LIKELY_COINCIDENCE:
         return Kind.UNKNOWN
-    if extragalactic and row.get("gl_deg") is not None:
+    if extragalactic and row.get("gl_deg") is not None and coincidence.with_neighbours < _SURVEY_COINCIDENCE:
         return Kind.NEW_REPEATER
     return Kind.REPEATER if extragalactic_factor(row) > CREDIBLE else Kind.UNKNOWN

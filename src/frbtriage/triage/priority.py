@@ -177,8 +177,8 @@ def extragalactic_factor(row: Row) -> float:
 
 def terms(row: Row, standing: Standing) -> dict[str, float]:
     """A burst's claims to follow-up, each from 0 to 1. What was not measured counts as 0."""
-    is_frb = standing.kind is not Kind.PULSAR and row.get("origin") != Origin.GALACTIC
-    z = row.get("z") if is_frb and row.get("origin") == Origin.EXTRAGALACTIC else None
+    is_frb = standing.kind is not Kind.PULSAR and (standing.known_frb or row.get("origin") != Origin.GALACTIC)
+    z = row.get("z") if is_frb and (row.get("origin") == Origin.EXTRAGALACTIC or has_measured_redshift(row)) else None
     activity = {Kind.NEW_REPEATER: 1.0, Kind.REPEATER: 0.5}.get(standing.kind, 0.0)
     return {
         "anomaly": _log_scale(1 - (row.get("anomaly") or 0), *_AS_STRANGE_SPAN),
@@ -190,6 +190,11 @@ def terms(row: Row, standing: Standing) -> dict[str, float]:
         "distant": 0.0 if z is None else _log_scale(z, *_DISTANT_SPAN),
         "activity": activity * (1 - (row.get("p_coincidence") or 0)),
     }
+
+
+def has_measured_redshift(row: Row) -> bool:
+    """One from the DM has a range."""
+    return row.get("z") is not None and row.get("z_low") in (None, row["z"])
 
 
 def _log_scale(value: float, at_zero: float, at_one: float) -> float:
