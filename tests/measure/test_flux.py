@@ -45,6 +45,15 @@ def test_noisy_channels_do_not_dim_the_burst():
     assert measure_flux(*drawn.fitted(waterfall)).fluence_jy_ms == pytest.approx(truth, rel=0.07)
 
 
+def test_the_error_grows_where_the_fit_must_guess_half_the_band():
+    freq_mhz, errors = drawn.channels(64), []
+    for masked in (np.arange(64) % 2 == 0, np.arange(64) < 32):
+        image = drawn.at_snr(drawn.pulse(freq_mhz), 40, masked)
+        waterfall = drawn.observed(np.random.default_rng(0), image, freq_mhz, masked=masked, observation=SEFD)
+        errors.append(measure_flux(*drawn.fitted(waterfall)).fluence_jy_ms_err)
+    assert errors[1] > 2 * errors[0]
+
+
 def test_without_a_scale_there_is_no_flux():
     freq_mhz = drawn.channels(64)
     waterfall = drawn.observed(np.random.default_rng(0), drawn.pulse(freq_mhz), freq_mhz)

@@ -117,12 +117,22 @@ def _brightest_samples(model: np.ndarray) -> np.ndarray:
     return profile >= max(profile[order[min(count, len(order) - 1)]], profile.max() / 2)
 
 
-def _unseen_scatter(measurement: Measurement, prepared: Prepared) -> float:
-    """The error, as a share of the fluence, of taking the masked channels of a patchy spectrum from the smooth fit."""
+def _masked_error(measurement: Measurement, prepared: Prepared, model: np.ndarray) -> float:
+    """The error, as a share of the fluence, of taking the masked channels from the smooth fit.
+
+    The fit's slope and curvature are uncertain, and a patchy spectrum departs from it.
+    """
     spectrum = measurement.burst.spectra(prepared.freq_mhz).sum(axis=0)
+    whole, seen = spectrum / spectrum.sum(), spectrum * (prepared.weight > 0)
     starts = np.unique(np.arange(_PATCHES) * len(spectrum) // _PATCHES)
-    unseen = np.add.reduceat(spectrum * (prepared.weight == 0), starts) / spectrum.sum()
-    return measurement.modulation * float(np.linalg.norm(unseen))
+    patchiness = measurement.modulation * np.linalg.norm(np.add.reduceat(whole * (prepared.weight == 0), starts))
+
+    snr_squared = np.vecdot(model, model, dtype=float)
+    precision = snr_squared / (1 + measurement.modulation**2 * snr_squared * len(spectrum) / len(starts))
+    powers = np.vander((np.arange(len(spectrum)) - whole @ np.arange(len(spectrum))) / len(spectrum), 3)
+    gradient = (whole - seen / seen.sum()) @ powers
+    variance = gradient @ np.linalg.pinv(powers.T * precision @ powers, hermitian=True) @ gradient
+    return float(np.sqrt(patchiness**2 + min(max(variance, 0), (1 - seen.sum() / spectrum.sum()) ** 2)))
 
 
 def measure_flux(waterfall: Waterfall, prepared: Prepared, measurement: Measurement) -> Flux | None:
@@ -143,7 +153,9 @@ def measure_flux(waterfall: Waterfall, prepared: Prepared, measurement: Measurem
         return None
     fluence = _band_mean(measurement.burst, prepared, jy_per_unit)
     peak_jy, fluence_jy_ms = fluence * _peak_share(measurement.burst, prepared), fluence * 1e3 * prepared.dt_s
-    scatter = _unseen_scatter(measurement, prepared)
+    # The radiometer equation's scale is as uncertain as the measured noise.
+    scale_variance = 0 if waterfall.in_jy else 0.5 / max(np.count_nonzero(prepared.weight) * prepared.off.sum(), 1)
+    scatter = (_masked_error(measurement, prepared, model) ** 2 + scale_variance) ** 0.5
     peak_err, fluence_err = (float(np.hypot(noise, ratio * scatter)) for ratio, noise in (top, whole))
     return Flux(
         peak_jy * top[0], peak_jy * peak_err, fluence_jy_ms * whole[0], fluence_jy_ms * fluence_err, jy_per_unit
