@@ -42,8 +42,8 @@ def _draw_count(panel: Axes, campaign: Campaign, times: np.ndarray) -> None:
     panel.set(ylabel="Bursts so far", ylim=(0, None))
     panel.locator_params(axis="y", integer=True)
     if rate := campaign.rate():
-        text = "{rate_per_hour:.3g} an hour ({rate_low:.3g} to {rate_high:.3g}), from the {rate_from}"
-        panel.set_title(text.format(**rate), size=9)
+        best, low, high = (with_error(rate[name], None) for name in ("rate_per_hour", "rate_low", "rate_high"))
+        panel.set_title(f"{best} an hour ({low} to {high}), from the {rate['rate_from']}", size=9)
 
 
 def _draw_waits(panel: Axes, campaign: Campaign) -> None:
@@ -63,10 +63,10 @@ def _draw_dm(panel: Axes, campaign: Campaign, times: np.ndarray) -> None:
     bursts = campaign.bursts
     panel.set_ylabel("DM (pc cm$^{-3}$)")
     panel.ticklabel_format(useOffset=False)
-    for name, colour, label in (("dm", _BLUE, "Fitted"), ("dm_structure", _RED, "Sharpest structure")):
+    for name, mark, colour, label in (("dm_structure", "x", _RED, "Sharpest structure"), ("dm", ".", _BLUE, "Fitted")):
         if bursts[name].notna().any():
             errors = bursts[f"{name}_err"].abs()
-            panel.errorbar(times, bursts[name], errors, fmt=".", color=colour, linewidth=0.7, label=label)
+            panel.errorbar(times, bursts[name], errors, fmt=mark, color=colour, linewidth=0.7, label=label)
     if trend := campaign.dm_trend():
         panel.axhline(trend["dm"], color="0.4", linewidth=0.8, linestyle="--")
         change = ", changing by {dm_per_year:.3g} ± {dm_per_year_err:.2g} a year" if "dm_per_year" in trend else ""

@@ -13,6 +13,15 @@ def with_error(value: float, error: float | None, *, sign: str = " ± ") -> str:
     return f"{value:.{decimals}f}{sign}{error:.{decimals}f}"
 
 
+def _energy(row: Mapping[str, Any]) -> str:
+    """Only at a measured redshift: the DM's leaves it uncertain by a factor of several."""
+    if not row.get("energy_erg_err"):
+        return ""
+    power = math.floor(math.log10(row["energy_erg"]))
+    value = with_error(row["energy_erg"] / 10.0**power, row["energy_erg_err"] / 10.0**power)
+    return rf"energy ({value}) $\times\ 10^{{{power}}}$ erg at z = {row['z']:.4g}"
+
+
 def caption(row: Mapping[str, Any]) -> list[str]:
     """The main measurements that a row has, a few to a line."""
 
@@ -29,6 +38,7 @@ def caption(row: Mapping[str, Any]) -> list[str]:
         (dm, quoted("width", "width_ms", "ms")),
         (quoted("scattering", "scattering_ms", f"ms at {row.get('scattering_freq_mhz') or 0:.0f} MHz"),),
         (quoted("peak", "peak_flux_jy", "Jy"), quoted("fluence", "fluence_jy_ms", "Jy ms")),
+        (_energy(row),),
         (quoted("scintillation bandwidth", "scintillation_mhz", "MHz"),),
         (
             quoted("RM", "rm", "rad m$^{-2}$"),
