@@ -55,6 +55,11 @@ def test_a_detection_too_faint_to_alert_does_not_silence_a_better_one():
     assert alerts(one_by_one([burst(snr=7.6), burst(snr=30), burst(snr=40)])) == [False, True, False]
 
 
+def test_a_whole_burst_is_no_duplicate_of_the_part_that_it_replaces():
+    part = burst(snr=20)
+    assert one_by_one([part, burst(snr=19) | {"replaces": part["id"]}])[1]["duplicate_of"] is None
+
+
 def test_rfi_does_not_claim_a_burst():
     assert alerts(Night().add([burst(snr=90, flags="zero_dm"), burst()])) == [False, True]
 

@@ -92,7 +92,8 @@ class Night:
             if not (event := Event.of(row, credible=_is_credible(row))):
                 continue
             best = self._events.same_as(event)
-            if best and (best in fresh or best.alerted or best.detection.snr >= row["snr"]):
+            stands = best and (best in fresh or best.alerted or best.detection.snr >= row["snr"])
+            if best and stands and best.id != row.get("replaces"):
                 row["duplicate_of"], event.beams = best.id, best.beams
             else:
                 event.beams = best.beams if best else []
