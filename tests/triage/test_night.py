@@ -112,6 +112,7 @@ def test_pulses_with_a_period_are_a_pulsar(where, dm):
     rows = Night().add(pulses)
     assert not any(alerts(rows)) and len(set(column(rows, "group"))) == 1 and rows[0]["z"] is None
     assert rows[0]["period_s"] == pytest.approx(0.7145) and rows[0]["reason"].startswith("Pulsar: 8 pulses")
+    assert set(column(rows, "flags")) == {"periodic"}
     assert one_by_one(pulses)[-1]["period_s"] == pytest.approx(0.7145)
 
 

@@ -9,20 +9,11 @@ from frbtriage.measure.flux import energy_columns
 from frbtriage.sky.milky_way import Origin
 from frbtriage.triage.associate import Coincidence
 from frbtriage.triage.events import Event, Events
+from frbtriage.triage.gain import has_measured_redshift
 from frbtriage.triage.groups import LIKELY_COINCIDENCE, Group, Groups, KnownSource, Membership
-from frbtriage.triage.priority import (
-    ALERT_ABOVE,
-    CREDIBLE,
-    Kind,
-    Standing,
-    Weights,
-    extragalactic_factor,
-    has_measured_redshift,
-    priority_columns,
-    real_factor,
-    rfi_sign,
-)
+from frbtriage.triage.priority import ALERT_ABOVE, Weights, priority_columns
 from frbtriage.triage.sift import in_many_beams
+from frbtriage.triage.standing import CREDIBLE, Kind, Standing, extragalactic_factor, is_credible, real_factor, rfi_sign
 
 _PULSAR_DMS = 3.0  # a nebula can give a pulsar this many times the Galaxy's DM
 # About 2% of a survey's sources are seen to repeat, so pairs that agree by chance must be ten times rarer than that.
@@ -77,7 +68,7 @@ class Night:
     def remember(self, rows: Iterable[Row]) -> None:
         """Take in rows that are final, such as a log's of any version."""
         for row in filter(_stands, rows):
-            if event := Event.of(row, credible=_is_credible(row)):
+            if event := Event.of(row, credible=is_credible(row)):
                 event.alerted = row["priority"] > self._alert_above
                 self._events.add(event)
             if event and event.beam:
@@ -89,7 +80,7 @@ class Night:
         """Mark duplicates, and events in many beams. Return the rows that are new events."""
         fresh: dict[Event, Row] = {}
         for row in bursts:
-            if not (event := Event.of(row, credible=_is_credible(row))):
+            if not (event := Event.of(row, credible=is_credible(row))):
                 continue
             best = self._events.same_as(event)
             stands = best and (best in fresh or best.alerted or best.detection.snr >= row["snr"])
@@ -102,12 +93,12 @@ class Night:
             if event.beam:
                 event.beams.append((event.beam, row["snr"]))
         for event, row in fresh.items():
-            if event.beams and in_many_beams(event.beams, len(self._beams)) and Flag.MANY_BEAMS not in row["flags"]:
-                row["flags"] = f"{row['flags']} {Flag.MANY_BEAMS}".strip()
+            if event.beams and in_many_beams(event.beams, len(self._beams)):
+                _flag(row, Flag.MANY_BEAMS)
         return [(row, event) for event, row in fresh.items()]
 
     def _join(self, row: Row) -> Membership | None:
-        return None if rfi_sign(row) else self._groups.join(row, credible=_is_credible(row))
+        return None if rfi_sign(row) else self._groups.join(row, credible=is_credible(row))
 
     def _describe(self, row: Row, membership: Membership, coincidence: Coincidence | None) -> Standing:
         """Write what the row's group says of it."""
@@ -115,6 +106,8 @@ class Night:
         if self._ongoing or known or coincidence:
             row["group"] = group.name
         row["known_source"], row["period_s"] = known and group.name, group.period_s
+        if group.period_s:
+            _flag(row, Flag.PERIODIC)
         if known:
             row["p_coincidence"], kind = known.chance, _kind_of_known(row, known)
         else:
@@ -131,8 +124,9 @@ def _stands(row: Row) -> bool:
     return not row.get("duplicate_of") and is_burst(row)
 
 
-def _is_credible(row: Row) -> bool:
-    return real_factor(row) >= CREDIBLE
+def _flag(row: Row, flag: Flag) -> None:
+    if flag not in row["flags"].split():
+        row["flags"] = f"{row['flags']} {flag}".strip()
 
 
 def _set_redshift(row: Row, z: float | None) -> None:
@@ -154,7 +148,7 @@ def _kind_of_unknown(row: Row, group: Group, coincidence: Coincidence | None) ->
     extragalactic = row.get("origin") == Origin.EXTRAGALACTIC
     if group.period_s and (not extragalactic or (best_dm(row) or 0) < _PULSAR_DMS * (row.get("dm_galactic") or 0)):
         return Kind.PULSAR
-    if group.bursts < 2 or not _is_credible(row) or not coincidence or max(coincidence) > LIKELY_COINCIDENCE:
+    if group.bursts < 2 or not is_credible(row) or not coincidence or max(coincidence) > LIKELY_COINCIDENCE:
         return Kind.UNKNOWN
     if extragalactic and row.get("gl_deg") is not None and coincidence.with_neighbours < _SURVEY_COINCIDENCE:
         return Kind.NEW_REPEATER

@@ -10,7 +10,7 @@ from frbtriage.core.columns import COLUMNS, NESTED
 from frbtriage.core.rows import Outcome, Row, is_burst
 from frbtriage.plumbing.output import Kind, opening, whole_file
 from frbtriage.review.report.glossary import glossary
-from frbtriage.triage.priority import rfi_sign
+from frbtriage.triage.standing import rfi_sign
 
 _OPENING = '<!doctype html>\n<html lang="en" data-made-by="frbtriage">'
 REPORT = Kind("a report", lambda path: opening(path).startswith(_OPENING))
