@@ -100,16 +100,17 @@ def test_duplicates_and_superseded_lines_of_a_log_count_once(tmp_path):
     rows += [line("cut", 30, 15), line("whole", 31, 14, replaces="cut")]
     (tmp_path / "log.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     sample = read_sample(tmp_path / "log.jsonl")
-    assert (sorted(sample.bursts["name"]), sample.repeated, sample.left_out) == (["a", "d", "e", "whole"], 5, 0)
+    assert (sorted(sample.bursts["name"]), sample.duplicates, sample.left_out) == (["a", "d", "e", "whole"], 5, 0)
 
 
 def test_a_released_log_keeps_the_later_line_of_a_file_that_grew():
     sample = read_sample(RELEASED / "watch.jsonl")
-    assert (sample.bursts["name"].tolist(), sample.repeated) == (["b0", "b1", "growing"], 1)
+    assert (sample.bursts["name"].tolist(), sample.duplicates) == (["b0", "b1", "growing"], 1)
     assert sample.bursts["flags"].tolist() == ["", "", ""]
 
 
 @pytest.mark.parametrize(("name", "counts"), [("results.csv", "101000"), ("watch.jsonl", "201000")])
+@pytest.mark.usefixtures("undrawn")
 def test_released_results_are_studied_without_their_model(cli, tmp_path, name, counts):
     run = cli("population", RELEASED / name, "-o", tmp_path, "--simulate", 60, "--jobs", 1)
     assert (run.status, "".join(row["count"] for row in csv_rows(run.out))) == (0, counts)

@@ -55,10 +55,16 @@ def test_repeaters_come_from_a_column_and_each_source_counts_once(tmp_path):
     assert row["p_value"] > 0.5
 
 
+def test_rfi_is_left_out_whatever_its_type(tmp_path):
+    (tmp_path / "r.csv").write_text("name,type,flags\na,I,faint\nb,I,at_edge many_beams\nc,II,zero_dm\n")
+    sample = read_sample(tmp_path / "r.csv")
+    assert (sample.bursts["name"].tolist(), sample.left_out) == (["a"], 2)
+
+
 def test_repeaters_come_from_a_catalogue_by_name(tmp_path, shared_data):
     (tmp_path / "r.csv").write_text("name,type\nFRB20180916B_waterfall,II\nfrb 20180725a,II\nmine,I\n")
     bursts = read_sample(tmp_path / "r.csv", shared_data / "catalogs" / "chimefrbcat1.csv").bursts
-    assert bursts["group"].tolist() == ["repeater", "one-off", ""]
+    assert bursts["repetition"].tolist() == ["repeater", "one-off", ""]
 
 
 @pytest.mark.parametrize(
@@ -91,12 +97,14 @@ def test_from_bursts_to_a_population(cli, tmp_path):
     fractions = {row["type"]: row for row in csv_rows(run.out)}
     assert (run.status, fractions["III"]["count"], fractions["IV"]["count"]) == (0, "9", "7")
     assert sum(float(row["fraction"]) for row in fractions.values()) == pytest.approx(1, abs=1e-3)
-    assert pd.read_csv(tmp_path / "out" / "map.csv")["cluster"].tolist() == [2] * 7 + [1] * 9
+    mapped = pd.read_csv(tmp_path / "out" / "map.csv")[["cluster", "group"]]
+    assert mapped.to_numpy().tolist() == [[2, "one-off"]] * 7 + [[1, "repeater"]] * 9
     widths = pd.read_csv(tmp_path / "out" / "parameters.csv").set_index(["parameter", "group"]).loc["width_ms"]
     assert widths["median"][["III", "repeater", "one-off"]].tolist() == pytest.approx([3, 3, 1], rel=0.2)
     assert len(list((tmp_path / "out").glob("*.png"))) == 4
 
 
+@pytest.mark.usefixtures("undrawn")
 def test_another_models_results_need_that_model_or_its_answers(cli, tmp_path):
     (tmp_path / "r.csv").write_text("name,type,model\n" + "a,I,other\n" * 30 + "b,II,other\n" * 30)
     (tmp_path / "answers.csv").write_text("label,type\n" + "I,I\n" * 600 + "I,II\n" * 200 + "II,II\n" * 800)

@@ -41,7 +41,10 @@ def describe_clusters(bursts: pd.DataFrame, types: tuple[str, ...]) -> pd.DataFr
     rows = [
         {"cluster": cluster, "count": len(members)}
         | {f"type_{name}": int((members["type"] == name).sum()) for name in types}
-        | {"repeaters": int((members["group"] == REPEATER).sum()), "one_offs": int((members["group"] == ONE_OFF).sum())}
+        | {
+            "repeaters": int((members["repetition"] == REPEATER).sum()),
+            "one_offs": int((members["repetition"] == ONE_OFF).sum()),
+        }
         | members[["snr", "width_ms", "peak_freq_mhz", "n_components"]].median().add_prefix("median_").to_dict()
         for cluster, members in bursts.groupby("cluster")
     ]

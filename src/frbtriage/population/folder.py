@@ -73,7 +73,7 @@ def _write_parameters(folder: Path, sample: Sample) -> list[str]:
     if not measured:
         return ["No distributions: the results hold no measurements"]
     by_type = {name: bursts["type"] == name for name in sample.types}
-    by_source = {name: bursts["group"] == name for name in (REPEATER, ONE_OFF)}
+    by_source = {name: bursts["repetition"] == name for name in (REPEATER, ONE_OFF)}
     write_table(quantiles(measured, by_type | by_source), folder / "parameters.csv", digits=4)
     plots.distributions_figure(measured, by_type).savefig(folder / "parameters_by_type.png", dpi=_DPI)
     repeaters, one_offs = (int(members.sum()) for members in by_source.values())
@@ -93,7 +93,8 @@ def _write_map(folder: Path, sample: Sample) -> list[str]:
     if present.sum() < clusters.FEWEST_BURSTS or sample.embeddings.shape[1] < 2:
         return [f"No map: it needs the embeddings of {clusters.FEWEST_BURSTS} bursts"]
     bursts = sample.bursts[present].reset_index(drop=True).join(clusters.map_embeddings(sample.embeddings[present]))
-    write_table(bursts, folder / "map.csv", columns=["name", "type", "group", "cluster", "x", "y"], digits=5)
+    mapped = bursts[["name", "type", "repetition", "cluster", "x", "y"]].rename(columns={"repetition": "group"})
+    write_table(mapped, folder / "map.csv", digits=5)
     write_table(clusters.describe_clusters(bursts, sample.types), folder / "clusters.csv", digits=4)
     plots.map_figure(bursts).savefig(folder / "map.png", dpi=_DPI)
     return []

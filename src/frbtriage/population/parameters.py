@@ -67,7 +67,7 @@ def compare_repeaters(measured: list[Parameter], bursts: pd.DataFrame) -> pd.Dat
     rows = []
     for one in measured:
         repeaters, one_offs = (
-            one.values[bursts["group"] == group].groupby(bursts["source"]).median().dropna()
+            one.values[bursts["repetition"] == group].groupby(bursts["source"]).median().dropna()
             for group in (REPEATER, ONE_OFF)
         )
         enough = min(len(repeaters), len(one_offs)) >= _FEWEST_SOURCES

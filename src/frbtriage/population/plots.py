@@ -57,8 +57,8 @@ def map_figure(bursts: pd.DataFrame) -> Figure:
     clusters = {number: palette((number - 1) % palette.N) for number in range(1, bursts["cluster"].max() + 1)}
     panels: list[tuple[str, str, dict[Any, Any]]]
     panels = [("Clusters found", "cluster", {UNCLUSTERED: "0.8"} | clusters), ("Types", "type", _COLOURS)]
-    if bursts["group"].any():
-        panels.append(("Sources", "group", {"": "0.8"} | _COLOURS))
+    if bursts["repetition"].any():
+        panels.append(("Sources", "repetition", {"": "0.8"} | _COLOURS))
     figure = Figure(figsize=(5 * len(panels), 5.6), layout="constrained")
     size = np.clip(6000 / len(bursts), 4, 30)
     for axes, (title, column, colours) in zip(figure.subplots(1, len(panels)), panels, strict=True):

@@ -42,7 +42,7 @@ def source_names(bursts: pd.DataFrame) -> pd.Series:
     `source_name` is that of a field.
     """
     known = bursts["known_source"].replace("", None).fillna(bursts["repeater_source"].replace("", None))
-    groups = bursts["source_group"].replace("", None)
+    groups = bursts["group"].replace("", None)
     family = pd.Series(_linked(groups, _at_like_dm(bursts)), bursts.index)
     inherited = known.groupby(family).transform("first").where(known.groupby(family).transform("nunique") == 1)
     known = known.fillna(inherited)

@@ -53,7 +53,7 @@ def population(
 
     sample = read_sample(results, catalog)
     named = sample.bursts["name"].str.contains("FRB", case=False).any()
-    if named and not (catalog or sample.bursts["group"].any()) and (local := find_local(PUBLISHED["chime2"].name)):
+    if named and not (catalog or sample.bursts["repetition"].any()) and (local := find_local(PUBLISHED["chime2"].name)):
         print(f"Looking up repeaters in {local}", file=sys.stderr)
         sample = read_sample(results, local)
 
@@ -78,8 +78,8 @@ def population(
             )
         fractions, remarks = write_population(folder, sample, trials, hours=hours)
     write_table(fractions, None)
-    counted = f"{len(sample.bursts)} bursts, leaving out {sample.left_out} rows that failed or hold none"
-    counted += f" and {sample.repeated} duplicates" * bool(sample.repeated)
+    counted = f"{len(sample.bursts)} bursts, leaving out {sample.left_out} rows that failed, or hold RFI or nothing"
+    counted += f" and {sample.duplicates} duplicates" * bool(sample.duplicates)
     print(*sample.notes, *remarks, f"{counted}; wrote {output}", sep="\n", file=sys.stderr)
 
 

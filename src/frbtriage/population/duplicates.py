@@ -11,13 +11,13 @@ _OF_AN_EVENT = (
 )
 
 
-def repeated_rows(bursts: pd.DataFrame) -> pd.Series:
+def duplicate_rows(bursts: pd.DataFrame) -> pd.Series:
     """True for a duplicate detection, and for a row that another one supersedes."""
     again = bursts.duplicated(["id", "file", "name", "time_s"], keep="last") & (bursts["id"] != "")
-    repeated = again | (bursts["duplicate_of"] != "") | bursts["id"].isin(set(bursts["replaces"]) - {""})
-    repeated |= _before_the_file_grew(bursts[~repeated]).reindex(bursts.index, fill_value=False)
-    logged = ~repeated & (bursts["classified_at"] != "") & bursts["mjd"].notna() & bursts["snr"].notna()
-    return repeated | bursts.index.isin(_outshone(bursts[logged]))
+    duplicate = again | (bursts["duplicate_of"] != "") | bursts["id"].isin(set(bursts["replaces"]) - {""})
+    duplicate |= _before_the_file_grew(bursts[~duplicate]).reindex(bursts.index, fill_value=False)
+    logged = ~duplicate & (bursts["classified_at"] != "") & bursts["mjd"].notna() & bursts["snr"].notna()
+    return duplicate | bursts.index.isin(_outshone(bursts[logged]))
 
 
 def _before_the_file_grew(bursts: pd.DataFrame) -> pd.Series:
