@@ -16,7 +16,7 @@ def test_a_journal_cut_anywhere_keeps_its_whole_lines_and_carries_on(tmp_path_fa
     kept = whole[: round(share * len(whole))]
     path.write_bytes(kept)
     with open_journal(path) as journal:
-        assert len(journal) == kept.count(b"\n")
+        assert len(journal) == whole[: len(kept) + 1].count(b"\n")
         for number, text in enumerate(texts):
             if str(number) not in journal:
                 journal.append(str(number), {"text": text})
@@ -28,6 +28,7 @@ def test_a_journal_cut_anywhere_keeps_its_whole_lines_and_carries_on(tmp_path_fa
     ("content", "cause"),
     [
         (b"my own notes", "not a frbtriage log"),
+        (b'{"format_version": 1, "notes": "mine"', "not a frbtriage log"),
         (b'{"format_version": 2, "id": "a"}\n', "format version 2"),
         (b'{"format_version": 1, "id": "a"}\nrubbish\n', "line 2 is damaged"),
     ],
@@ -38,6 +39,13 @@ def test_a_foreign_newer_or_damaged_file_is_refused_and_left_alone(tmp_path, con
     with pytest.raises(InputError, match=cause), open_journal(path):
         pass
     assert path.read_bytes() == content
+
+
+def test_a_last_line_that_an_editor_left_without_its_end_is_kept(tmp_path):
+    (tmp_path / "log.jsonl").write_text('{"format_version": 1, "id": "a"}')
+    with open_journal(tmp_path / "log.jsonl") as journal:
+        journal.append("b", {})
+        assert [record["id"] for record in journal.records()] == ["a", "b"]
 
 
 def test_two_writers_are_refused(tmp_path):

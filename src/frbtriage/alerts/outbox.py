@@ -108,8 +108,8 @@ def open_outbox(url: str, log: Journal) -> Iterator[Outbox]:
     with open_companion(log, "posted") as notes:
         outbox = Outbox(url, notes)
         try:
-            for key in log:
-                outbox.offer(log[key])
+            for record in log.records():
+                outbox.offer(record)
             yield outbox
         finally:
             outbox.close()

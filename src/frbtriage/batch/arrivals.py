@@ -1,9 +1,9 @@
 """Noticing new files in a folder, and knowing when their writer has finished."""
 
+import math
 import os
 import stat
 import time
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,56 +11,80 @@ from pathlib import Path
 from frbtriage.inputs import files_in
 from frbtriage.plumbing.fingerprints import Stamp, stamp
 
+RECHECK_S = 10.0  # how often a list looks for data that may lie outside the folder
 _UNFINISHED = (".part", ".partial", ".tmp", ".temp", ".crdownload", ".filepart", ".lock", "~")
 
 
-@dataclass(eq=False)
-class Arrival:
-    """A file as it was last seen. It is `due` at this reading of the monotonic clock; never, once it is handled."""
+@dataclass
+class _File:
+    """A file as it has been `since` a reading of the monotonic clock. Once it is handled, it is never `due`."""
 
-    path: Path
     stamp: Stamp
-    seen: float
-    due: float | None
-    is_raw: bool = False
-    awaits_data: bool = False  # a list, which is due again whenever another file has come
-
-    @property
-    def quiet_s(self) -> float:
-        """How long the file has lain unchanged."""
-        return max(time.monotonic() - self.seen, time.time() - self.stamp[2] / 1e9)
+    since: float
+    due: float
+    awaits_data: bool = False
 
 
 class Arrivals:
-    """The files under `folder`. Polling works on network file systems too, where notifications do not."""
+    """The files under `folder`. Polling works on network file systems too, where notifications do not.
 
-    def __init__(self, folder: Path, settle_s: float) -> None:
-        self._folder, self._settle_s = folder, settle_s
-        self._files: dict[Path, Arrival] = {}
+    Args:
+        settle_s: How long a file must lie unchanged before it is ready.
+        open_s: For how long after the first look a file may come, change or be postponed. After that it is left.
+
+    Attributes:
+        waiting: Whether another look may give files, even if no more come.
+    """
+
+    def __init__(self, folder: Path, settle_s: float, open_s: float = math.inf) -> None:
+        self._folder, self._settle_s, self._open_s = folder, settle_s, open_s
+        self._files: dict[Path, _File] = {}
+        self._closing = self._recheck = math.inf
         self.waiting = True
 
-    def ready(self) -> list[Arrival]:
+    def __contains__(self, path: Path) -> bool:
+        return path in self._files
+
+    def ready(self) -> list[Path]:
         """Look again, and give the files that have settled, that nobody is writing and that are not yet handled."""
+        self._look()
+        now = time.monotonic()
+        self._closing = min(self._closing, now + self._open_s)
+        ready = [path for path, file in self._files.items() if file.due <= now]
+        being_written = _open_for_writing() if ready else set()
+        ready = [path for path in ready if os.path.realpath(path) not in being_written]
+        if ready or self._recheck <= now < self._closing:
+            ready += [path for path, file in self._files.items() if file.awaits_data and file.due == math.inf]
+            self._recheck = math.inf
+        for path in ready:
+            self._files[path].due, self._files[path].awaits_data = math.inf, False
+        self.waiting = bool(ready) or any(now < file.due < math.inf for file in self._files.values())
+        return sorted(ready, key=lambda path: self._files[path].stamp[1])
+
+    def _look(self) -> None:
         before, self._files, now = self._files, {}, time.monotonic()
         depth = len(self._folder.parts)
         for path in files_in(self._folder):
-            if any(part.lower().endswith(_UNFINISHED) for part in path.parts[depth:]) or not (current := stamp(path)):
-                continue
-            unchanged = path in before and before[path].stamp == current
-            self._files[path] = before[path] if unchanged else Arrival(path, current, now, now + self._settle_s)
-        pending = [one for one in self._files.values() if one.due is not None]
-        due = [one for one in pending if one.due is not None and one.due <= now]
-        being_written = _open_for_writing() if due else set()
-        ready = [one for one in due if os.path.realpath(one.path) not in being_written]
-        if ready:
-            ready += [one for one in self._files.values() if one.awaits_data and one.due is None]
-        self.waiting = len(pending) > len(due) or bool(ready)
-        return sorted(ready, key=lambda one: one.stamp[1])
+            if not any(part.lower().endswith(_UNFINISHED) for part in path.parts[depth:]) and (found := stamp(path)):
+                unchanged = path in before and before[path].stamp == found
+                self._files[path] = before[path] if unchanged else _File(found, now, self._after(self._settle_s))
 
-    def raw_beside(self, files: Iterable[Path]) -> list[Path]:
-        """The raw files that have been taken up so far, in the folders of `files`."""
-        folders = {file.parent for file in files}
-        return [path for path, one in self._files.items() if one.is_raw and path.parent in folders]
+    def _after(self, seconds: float) -> float:
+        now = time.monotonic()
+        return now + seconds if now < self._closing else math.inf
+
+    def postpone(self, path: Path, seconds: float) -> None:
+        self._files[path].due = self._after(seconds)
+
+    def await_data(self, path: Path) -> None:
+        """Give this list again whenever another file is ready, and now and then."""
+        self._files[path].awaits_data, self._recheck = True, time.monotonic() + RECHECK_S
+
+    def quiet_s(self, path: Path) -> float:
+        """How long a file has lain unchanged. A file server's clock may be ahead, so our own counts too."""
+        found, file = stamp(path), self._files.get(path)
+        by_its_clock = time.time() - found[2] / 1e9 if found else math.inf
+        return max(by_its_clock, time.monotonic() - file.since if file and file.stamp == found else 0)
 
 
 def _open_for_writing() -> set[str]:

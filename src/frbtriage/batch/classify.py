@@ -10,7 +10,7 @@ from frbtriage.batch.own_files import RESULTS, is_own_output
 from frbtriage.batch.results import Results
 from frbtriage.batch.resume import Progress, open_progress
 from frbtriage.batch.settings import PathLike, Settings, listed
-from frbtriage.batch.sifting import Events, duplicate_row, find_events
+from frbtriage.batch.sifting import Sifting, duplicate_row
 from frbtriage.batch.tasks import named_by_time, tasks_of, without_needless_none
 from frbtriage.core.columns import NESTED
 from frbtriage.core.options import Options
@@ -94,8 +94,8 @@ def run_batch(
             check_output(target, kind)
 
     with open_progress(settings, pictures=pictures, beside=output or report, resume=resume) as progress:
-        keys, events = _classify_the_best(found, progress)
-        results = Results(_ranked(found, keys, events, progress, settings), settings.pipeline)
+        keys = _classify_the_best(found, sifting := Sifting(found), progress)
+        results = Results(_ranked(found, keys, sifting, progress, settings), settings.pipeline)
         if output:
             results.save(output)
         if report:
@@ -112,23 +112,18 @@ def _check_names(output: Path | None, report: Path | None) -> None:
         check_table_name(output)
 
 
-def _classify_the_best(found: Sequence[Source], progress: Progress) -> tuple[dict[int, list[str]], Events]:
-    """Read each event's best line, and its next best if that fails. The keys of the tasks are by source."""
+def _classify_the_best(found: Sequence[Source], sifting: Sifting, progress: Progress) -> dict[int, list[str]]:
+    """The keys of the tasks, by the place of each source that had to be read."""
     keys: dict[int, list[str]] = {}
-    failed: set[int] = set()
-    while True:
-        events = find_events(found, failed)
-        wanted = (place for place in range(len(found)) if place not in events.better and place not in keys)
-        tasks = [(place, task) for place in wanted for task in tasks_of(found[place])]
+    for places in sifting.rounds(lambda best: progress.failed(keys[best][0])):
+        tasks = [(place, task) for place in places for task in tasks_of(found[place])]
         for (place, _), key in zip(tasks, progress.complete([task for _, task in tasks]), strict=True):
             keys.setdefault(place, []).append(key)
-        if not (newly := {best for best in set(events.better.values()) if progress.failed(keys[best][0])}):
-            return keys, events
-        failed |= newly
+    return keys
 
 
 def _ranked(
-    found: Sequence[Source], keys: dict[int, list[str]], events: Events, progress: Progress, settings: Settings
+    found: Sequence[Source], keys: dict[int, list[str]], sifting: Sifting, progress: Progress, settings: Settings
 ) -> Iterator[tuple[Source, Outcome]]:
     """Every row in the order of the inputs, once the night has been seen whole. Pictures stay on disk meanwhile."""
 
@@ -144,11 +139,11 @@ def _ranked(
             "id": identity
         }
 
-    read = {place: [slim(events.flagged(place, one.row)) for one in classified(place)] for place in sorted(keys)}
+    read = {place: [slim(sifting.flagged(place, one.row)) for one in classified(place)] for place in sorted(keys)}
     rows = (
         row
         for place, source in enumerate(found)
-        for row in (read[place] if place in read else [slim(duplicate_row(source, read[events.better[place]][0]))])
+        for row in (read[place] if place in read else [slim(duplicate_row(source, read[sifting.better[place]][0]))])
     )
     judged = iter(settings.night(ongoing=False).add(rows))
     for place, source in enumerate(found):

@@ -1,112 +1,111 @@
-"""The log of a watch: what is done, and whether a row is news.
+"""The log of a watch, and whether a row is news to it.
 
-Lines are written before their task is noted as done, and a row that the log has already is never written again. So a
-kill at any moment neither loses nor repeats a burst, and nor does a file that grows or a rerun with other options.
+A row that the log has already is never written again. So a kill at any moment neither loses nor repeats a burst, and
+nor does a file that grows or a rerun with other options.
 """
 
-import hashlib
-import os
 from collections import defaultdict
-from contextlib import suppress
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from frbtriage.batch.origins import Origin
 from frbtriage.core.flags import Flag
-from frbtriage.core.rows import Row, is_burst
-from frbtriage.inputs import Source
-from frbtriage.plumbing.fingerprints import fingerprint, stamp
+from frbtriage.core.rows import Row, is_burst, unused_id
 from frbtriage.plumbing.journal import Journal
+from frbtriage.sky.times import DAY_S
 
-_SAMPLE_BYTES = 2**14
-_SAMPLES = 8
 _SAME_BURST_S = 0.02
-_READING = ("dm", "time_s", "band_mhz", "dt_s", "polarisation")
-_PARTIAL = {Flag.SWEEP_OUTSIDE_FILE, Flag.AT_EDGE}
+_CUT_OFF = {Flag.SWEEP_OUTSIDE_FILE, Flag.AT_EDGE}
 
 
-@dataclass(frozen=True)
-class Identity:
-    """Names for a source, which touching its file or moving the folder leaves as they are.
-
-    Attributes:
-        origin: The same whatever the options, and while a recording grows. New content under an old name has another.
-        content: Changes with the reading options and with the file's content. A line of 0.1.0 has it as its `id`.
-    """
-
-    origin: str
-    content: str
-
-    @classmethod
-    def of(cls, source: Source, folder: Path, *, may_grow: bool) -> "Identity":
-        place = {"path": Path(os.path.relpath(source.path, folder)), "index": source.index}
-        reading = place | {name: getattr(source.options, name) for name in _READING}
-        head, rest = _samples(source.path)
-        summed = hashlib.sha256(ascii(sorted(item for item in reading.items() if item[1] is not None)).encode() + head)
-        start = summed.hexdigest()[:16]
-        summed.update(rest)
-        listed = source.listed_in and (source.line, source.options.time_s, source.options.dm)
-        data = hashlib.sha256(head + rest * (not may_grow)).hexdigest()
-        return cls(fingerprint((place, listed, data)), f"{start}-{summed.hexdigest()[:8]}")
-
-
-def _samples(path: Path) -> tuple[bytes, bytes]:
-    """A file's first bytes, then its size and samples from all of it."""
-    if stamp(path) is not None:
-        with suppress(OSError), path.open("rb") as file:
-            head, size, rest = file.read(_SAMPLE_BYTES), file.seek(0, os.SEEK_END), []
-            for sample in range(1, _SAMPLES + 1):
-                file.seek(max(size * sample // _SAMPLES - _SAMPLE_BYTES, 0))
-                rest.append(file.read(_SAMPLE_BYTES))
-            return head, b"%d" % size + b"".join(rest)
-    return b"", b""
-
-
-def is_partial(row: Row) -> bool:
-    """Whether more data could complete the burst."""
-    return row["type"] == "none" or bool(_PARTIAL & set(row["flags"].split()))
+def is_cut_off(row: Row) -> bool:
+    """Whether more data could complete what the row is about."""
+    return not _CUT_OFF.isdisjoint(row["flags"].split())
 
 
 class _Line(NamedTuple):
+    """What is kept in memory of a line."""
+
     id: str
-    message: str | None  # of a failure
-    time_s: float | None  # of a burst
-    partial: bool
+    failure: str | None
+    is_burst: bool
+    is_cut_off: bool
+    file: str
+    time_s: float | None
+    mjd: float | None
+
+    @classmethod
+    def of(cls, row: Row) -> "_Line":
+        failure = None if row["status"] == "ok" else row["message"]
+        when = Path(row["file"]).name, row["time_s"], row.get("mjd")
+        return cls(row["id"], failure, is_burst(row), is_cut_off(row), *when)
+
+    def is_at(self, other: "_Line") -> bool:
+        if self.mjd and other.mjd and abs(self.mjd - other.mjd) * DAY_S < _SAME_BURST_S:
+            return True
+        return self.file == other.file and abs((self.time_s or 0) - (other.time_s or 0)) < _SAME_BURST_S
 
 
 class Log:
-    """The `lines` that users read, and notes of the tasks that are `done`, which only save work."""
+    """The `lines` that users read.
 
-    def __init__(self, lines: Journal, done: Journal) -> None:
-        self.lines, self.done = lines, done
+    Attributes:
+        has_first_release: Whether 0.1.0 wrote any of them.
+    """
+
+    def __init__(self, lines: Journal) -> None:
+        self.lines, self.has_first_release = lines, False
         self._by_origin: dict[str, list[_Line]] = defaultdict(list)
-        for key in lines:
-            self._index(lines[key])
+        self._admitted: set[str] = set()
+        for record in lines.records():
+            self.has_first_release |= "origin_key" not in record
+            keys = [record["origin_key"]] if "origin_key" in record else [record["id"], record["id"].partition("-")[0]]
+            for key in keys:
+                self._by_origin[key].append(_Line.of(record))
 
-    def _index(self, record: Row) -> None:
-        ok, time_s = record["status"] == "ok", record["time_s"] if is_burst(record) else None
-        line = _Line(record["id"], None if ok else record["message"], time_s, ok and is_partial(record))
-        self._by_origin[record.get("origin_key") or record["id"].partition("-")[0]].append(line)
+    def _earlier(self, origin: Origin) -> list[_Line]:
+        return [line for key in (*origin.first_release, origin.key) for line in self._by_origin.get(key, ())]
 
-    def news(self, identity: Identity, row: Row, *, searched: bool) -> Row | None:
-        """The row, unless the log has it. One that completes a burst of which the log has a part `replaces` that."""
-        earlier = [*self._by_origin.get(identity.origin, ())]
-        if searched:
-            earlier += self._by_origin.get(identity.content.partition("-")[0], ())
-        if row["status"] != "ok":
-            return None if earlier and earlier[-1].message == row["message"] else row
-        if not is_burst(row):
-            return None if any(line.message is None for line in earlier) else row
-        bursts = [line for line in earlier if line.time_s is not None]
-        same = [line for line in bursts if not searched or abs(row["time_s"] - line.time_s) < _SAME_BURST_S]
-        if not same:
-            return row
-        return row | {"replaces": same[-1].id} if same[-1].partial and not is_partial(row) else None
+    def is_final(self, origin: Origin) -> bool:
+        """Whether reading the source could add nothing, whatever the options."""
+        if (
+            origin.first_release and origin.first_release[0] in self.lines and len(origin.stamps) == 1
+        ):  # unchanged since
+            return True
+        return not origin.searched and any(line.is_burst and not line.is_cut_off for line in self._earlier(origin))
 
-    def append(self, identity: Identity, row: Row, *, alert: bool) -> Row:
-        """Write a line through to the disk, and return it."""
+    def has(self, origin: Origin) -> bool:
+        """Whether the source has a line that is no failure."""
+        return any(line.failure is None for line in self._earlier(origin))
+
+    def latest(self, origin: Origin) -> Row | None:
+        earlier = self._earlier(origin)
+        return self.lines[earlier[-1].id] if earlier else None
+
+    def admit(self, origin: Origin, row: Row) -> Row | None:
+        """The row with an `id` of its own, which must then be appended; None if it is no news.
+
+        One that completes a burst of which the log has a part `replaces` that.
+        """
+        row = row | {"id": unused_id(row["id"], self._admitted, self.lines)}
+        line, earlier = _Line.of(row), self._earlier(origin)
+        if line.failure is not None:
+            is_news = not earlier or earlier[-1].failure != line.failure
+        elif not line.is_burst:
+            is_news = not self.has(origin)
+        elif same := [one for one in earlier if one.is_burst and (not origin.searched or one.is_at(line))]:
+            is_news, row["replaces"] = same[-1].is_cut_off and not line.is_cut_off, same[-1].id
+        else:
+            is_news = True
+        if not is_news:
+            return None
+        self._by_origin[origin.key].append(line)
+        self._admitted.add(line.id)
+        return row
+
+    def append(self, origin: Origin, row: Row, *, alert: bool) -> Row:
+        """Write a row that was admitted, and return its line."""
+        self._admitted.remove(row["id"])
         notes = {"classified_at": datetime.now(UTC).isoformat(timespec="milliseconds"), "alert": alert}
-        record = self.lines.append(row["id"], row | notes | {"origin_key": identity.origin}, sync=True)
-        self._index(record)
-        return record
+        return self.lines.append(row["id"], row | notes | {"origin_key": origin.key})

@@ -1,157 +1,182 @@
 """Classifying files as they arrive."""
 
+import math
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from frbtriage import io
-from frbtriage.batch.arrivals import Arrival, Arrivals
-from frbtriage.batch.log import Identity, Log, is_partial
-from frbtriage.batch.own_files import is_own_output
+from frbtriage.batch.arrivals import Arrivals
+from frbtriage.batch.intake import Intake
+from frbtriage.batch.log import Log, is_cut_off
+from frbtriage.batch.origins import Origin, Origins
 from frbtriage.batch.settings import Settings
-from frbtriage.batch.sifting import duplicate_row, find_events
+from frbtriage.batch.sifting import Sifting, duplicate_row
 from frbtriage.batch.tasks import Task, named_by_time, run_tasks, tasks_of
-from frbtriage.core.rows import Outcome, Row, make_row, rounded, unused_id
-from frbtriage.inputs import Source, sources
-from frbtriage.plumbing.fingerprints import Stamp, fingerprint, stamp
+from frbtriage.core.rows import Row, is_burst, make_row, rounded
+from frbtriage.inputs import Source
+from frbtriage.plumbing.fingerprints import fingerprint, stamp
+from frbtriage.plumbing.journal import Journal
+from frbtriage.plumbing.parallel import in_batches
 
 _TOGETHER_S = 2.0  # rows are ranked together for this long, so that a pulsar is known before its first pulse alerts
+_DUPLICATES_AT_ONCE = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class _Entry:
+    """A source, and the file whose arrival has brought it: its own, or its list."""
+
+    arrival: Path
+    source: Source
+    origin: Origin
 
 
 @dataclass(frozen=True)
 class _Job:
-    """A task that `arrival` stands for: its own file, or a line of its list."""
+    """One of an entry's tasks. What is added to a recording can change only the spans `near_end`."""
 
-    arrival: Arrival
+    place: int
+    entry: _Entry
     task: Task
-    identity: Identity
-    stamps: tuple[Stamp | None, ...]
-    is_raw: bool
-    key: str
+    near_end: bool
+
+    def key(self, *, provisional: bool) -> str:
+        """Under which it is noted as done: for good or, if `provisional`, until there are more data."""
+        origin = self.entry.origin
+        return fingerprint(
+            (origin.start, provisional and origin.extent, self.task.source.options.given(), self.task.span)
+        )
+
+    def is_provisional(self, rows: Sequence[Row]) -> bool:
+        if self.entry.origin.searched:
+            return self.near_end
+        return self.entry.origin.is_raw and any(row["status"] != "ok" or is_cut_off(row) for row in rows)
 
 
 class Watch:
     """A folder, and the log of what has come.
 
     Args:
+        done: Notes of the tasks whose rows are in `lines`, which save work on a restart.
         settle_s: How long a file must lie unchanged before it is read.
         patience_s: How long an unreadable file must lie unchanged before it counts as failed, not as half-written.
+        once: Stop when the finished files are handled. What comes or changes after those two times is left.
         posting: Whether alerts are due to a webhook.
     """
 
     def __init__(
-        self, folder: Path, settings: Settings, log: Log, *, settle_s: float, patience_s: float, posting: bool = False
+        self,
+        folder: Path,
+        settings: Settings,
+        lines: Journal,
+        done: Journal,
+        *,
+        settle_s: float,
+        patience_s: float,
+        once: bool = False,
+        posting: bool = False,
     ) -> None:
-        self._folder, self._settings, self._log = folder, settings, log
-        self._settle_s, self._patience_s, self._posting = settle_s, patience_s, posting
-        self._arrivals = Arrivals(folder, settle_s)
-        self._listed: set[Path] = set()
+        self._folder, self._settings, self._log, self._done = folder, settings, Log(lines), done
+        self._settle_s, self._patience_s, self._once, self._posting = settle_s, patience_s, once, posting
+        self._arrivals = Arrivals(folder, settle_s, settle_s + patience_s if once else math.inf)
+        self._intake = Intake(self._arrivals, settings.options)
         self._night = settings.night(ongoing=True)
-        self._night.remember(log.lines[key] for key in log.lines)
+        self._night.remember(lines.records())
 
-    def run(self, *, once: bool = False) -> Iterator[Row]:
-        """Yield each new line of the log. With `once`, stop when every finished file in the folder is handled."""
-        while self._arrivals.waiting or not once:
+    def run(self) -> Iterator[Row]:
+        """Yield each new line of the log."""
+        while True:
             started = time.monotonic()
             ready = self._arrivals.ready()
-            looking_s = time.monotonic() - started
-            yield from self._handle(self._expand(ready))
-            if not ready:
-                time.sleep(max(min(self._settle_s / 4, 0.25), 0.02, 4 * looking_s))
+            if self._once and not self._arrivals.waiting:
+                return
+            if not ready:  # looking into a large folder is itself work
+                time.sleep(max(min(self._settle_s / 4, 0.25), 0.02, 4 * (time.monotonic() - started)))
+                continue
+            origins = Origins(self._folder, self._done, first_release=self._log.has_first_release)
+            yield from self._handle([_Entry(path, one, origins.of(one)) for path, one in self._intake.expand(ready)])
 
-    def _expand(self, ready: Sequence[Arrival]) -> list[tuple[Arrival, Source]]:
-        """What the files stand for. A raw file comes with the rest of its observation, unless a list speaks for it."""
-        options, found = self._settings.options, []
-        for arrival in ready:
-            arrival.due, arrival.is_raw = None, io.is_raw(arrival.path)
-        for arrival in (one for one in ready if not one.is_raw and not is_own_output(one.path)):
-            own = sources([arrival.path], options, growing=True)
-            if any(one.listed_in or one.error for one in own) and (beside := self._arrivals.raw_beside([arrival.path])):
-                together = sources([arrival.path, *beside], options, growing=True)
-                own = [one for one in together if arrival.path in (one.listed_in, one.path)]
-            arrival.awaits_data = any(one.awaits_data for one in own)
-            found += [(arrival, one) for one in own if not one.awaits_data]
-            self._listed.update(file for one in own if one.listed_in for file in one.files)
-        raw = {arrival.path: arrival for arrival in ready if arrival.is_raw}
-        for run in io.consecutive(self._arrivals.raw_beside(raw)) if raw else ():
-            if (arrived := [raw[file] for file in run if file in raw]) and self._listed.isdisjoint(run):
-                found.append((arrived[-1], Source(run[0], options, later=run[1:])))
-        return found
-
-    def _jobs(self, arrival: Arrival, source: Source) -> list[_Job]:
-        is_raw = source.index is None and io.is_raw(source.path)
-        identity, stamps = Identity.of(source, self._folder, may_grow=is_raw), tuple(map(stamp, source.files))
-        if identity.content in self._log.lines and not source.later:
-            return []
-        tasks, jobs = tasks_of(source), []
-        for number, task in enumerate(tasks):
-            # What is added to a recording cannot change the spans that lie well before its end.
-            data = identity.origin if number < len(tasks) - 2 else (identity, [one and one[0] for one in stamps])
-            key = fingerprint((data, source.options.given(), task.span))
-            jobs.append(_Job(arrival, task, identity, stamps, is_raw, key))
-        return [job for job in jobs if job.key not in self._log.done]
-
-    def _handle(self, found: Sequence[tuple[Arrival, Source]]) -> Iterator[Row]:
+    def _handle(self, entries: Sequence[_Entry]) -> Iterator[Row]:
         """Read the best line of each new event, and give the other lines their rows from it."""
-        fresh = [jobs for one in found if (jobs := self._jobs(*one))]
-        events = find_events([jobs[0].task.source for jobs in fresh])
-        best_rows: dict[int, Row] = {}
-        to_read = [(place, job) for place, jobs in enumerate(fresh) if place not in events.better for job in jobs]
+        log, sifting = self._log, Sifting([entry.source for entry in entries])
+
+        def has_failed(place: int) -> bool:
+            return not log.has(entries[place].origin) and log.latest(entries[place].origin) is not None
+
+        for places in sifting.rounds(has_failed):
+            yield from self._read([job for place in places for job in self._jobs(place, entries[place])], sifting)
+
+        left = [(entries[place], entries[best]) for place, best in sifting.better.items()]
+        left = [(entry, best) for entry, best in left if not log.has(entry.origin) and log.has(best.origin)]
+        for batch in in_batches(len(left), _DUPLICATES_AT_ONCE):
+            yield from self._write([
+                (entry.origin, duplicate_row(entry.source, line))
+                for entry, best in left[batch.start : batch.stop]
+                if (line := log.latest(best.origin))
+            ])  # fmt: skip
+
+    def _jobs(self, place: int, entry: _Entry) -> Iterator[_Job]:
+        """Those that are still to do."""
+        tasks = [] if self._log.is_final(entry.origin) else tasks_of(entry.source)
+        for number, task in enumerate(tasks):
+            job = _Job(place, entry, task, near_end=number >= len(tasks) - 2)
+            if job.key(provisional=True) in self._done:
+                self._expect_more(entry)
+            elif job.key(provisional=False) not in self._done:
+                yield job
+
+    def _read(self, jobs: Sequence[_Job], sifting: Sifting) -> Iterator[Row]:
         finished: list[tuple[_Job, list[Row]]] = []
         began = time.monotonic()
-        answers = run_tasks([job.task for _, job in to_read], self._settings)
-        for (place, job), outcomes in zip(to_read, answers, strict=True):
-            if (wait_s := self._wait_s(job, outcomes)) is not None:
-                job.arrival.due = time.monotonic() + wait_s
-                continue
-            several = job.task.span is not None or len(outcomes) > 1
-            rows = [events.flagged(place, (named_by_time(one) if several else one).row) for one in outcomes]
-            finished.append((job, rows))
-            if rows:
-                best_rows[place] = rows[0]
+        for job, outcomes in zip(jobs, run_tasks([job.task for job in jobs], self._settings), strict=True):
+            if job.task.span is not None or len(outcomes) > 1:
+                outcomes = list(map(named_by_time, outcomes))
+            rows = [one.row for one in outcomes if job.task.last or one.row["type"] != "none"]
+            if (wait_s := self._wait_s(job, rows)) > 0:
+                self._arrivals.postpone(job.entry.arrival, wait_s)
+            else:
+                finished.append((job, [sifting.flagged(job.place, row) for row in rows]))
             if time.monotonic() - began > _TOGETHER_S:
-                yield from self._record(finished)
+                yield from self._finish(finished)
                 finished, began = [], time.monotonic()
-        yield from self._record(finished)
+        yield from self._finish(finished)
 
-        duplicates = []
-        for place, best in events.better.items():
-            job = fresh[place][0]
-            if best in best_rows and best_rows[best]["status"] == "ok":
-                row = make_row(duplicate_row(job.task.source, best_rows[best]), fit=self._settings.pipeline.fit)
-                duplicates.append((job, [row]))
-            elif job.arrival.due is None:  # its best line failed: sift again without that
-                job.arrival.due = time.monotonic() + self._settle_s * (best not in best_rows)
-        yield from self._record(duplicates)
+    def _wait_s(self, job: _Job, rows: Sequence[Row]) -> float:
+        """How long to wait before another try, if the rows may be those of a file that is half written."""
+        entry, files = job.entry, job.task.source.files
+        if not entry.origin.is_raw and tuple(map(stamp, files)) != entry.origin.stamps:
+            return max(self._settle_s, 1e-3)
+        is_quiet = entry.origin.searched and not any(map(is_burst, rows))
+        ends_early = entry.origin.is_raw and job.task.last and (is_quiet or any(map(is_cut_off, rows[-1:])))
+        if not ends_early and all(row["status"] == "ok" for row in rows):
+            return 0
+        return self._patience_s - min(map(self._arrivals.quiet_s, (entry.arrival, *files)))
 
-    def _record(self, finished: Sequence[tuple[_Job, list[Row]]]) -> Iterator[Row]:
-        """Rank what is news, and write it. A row's `id` is changed in place where the log has given it away."""
-        settings, news, taken = self._settings, [], set[str]()
+    def _finish(self, finished: Sequence[tuple[_Job, list[Row]]]) -> Iterator[Row]:
+        """Lines reach the disk before their job is noted as done."""
+        yield from self._write([(job.entry.origin, row) for job, rows in finished for row in rows])
         for job, rows in finished:
-            for row in rows:
-                searched = row["recording_s"] is not None
-                if row["type"] == "none" and not job.task.last:
-                    continue
-                if new := self._log.news(job.identity, row, searched=searched):
-                    row["id"] = new["id"] = unused_id(row["id"], taken, self._log.lines)
-                    taken.add(row["id"])
-                    news.append((job, new))
-        for (job, _), judged in zip(news, self._night.add(row for _, row in news), strict=True):
-            row = make_row(rounded(judged), fit=settings.pipeline.fit) | {"replaces": judged.get("replaces")}
-            if settings.voevents and settings.is_alert(row):
-                settings.voevents.add(row)  # before the line, after which it would never be written
-            yield self._log.append(job.identity, row, alert=self._posting and settings.is_alert(row))
-        for job, _ in finished:
-            self._log.done.append(job.key, {})
+            self._done.append(job.key(provisional=job.is_provisional(rows)), {})
+            if job.is_provisional(rows):
+                self._expect_more(job.entry)
 
-    def _wait_s(self, job: _Job, outcomes: Sequence[Outcome]) -> float | None:
-        """How long to wait before another try; None if the rows are final."""
-        changed = tuple(map(stamp, job.task.source.files)) != job.stamps or stamp(job.arrival.path) != job.arrival.stamp
-        if changed and job.task.last:
-            return self._settle_s
-        quiet_s = min([job.arrival.quiet_s, *(time.time() - one[2] / 1e9 for one in job.stamps if one)])
-        rows = [outcome.row for outcome in outcomes]
-        cut_off = job.is_raw and job.task.last and all(is_partial(row) for row in rows[-1:])
-        doubtful = cut_off or any(row["status"] != "ok" for row in rows)
-        return self._patience_s - quiet_s if doubtful and quiet_s < self._patience_s else None
+    def _expect_more(self, entry: _Entry) -> None:
+        """A recording comes again by itself when it grows, but a list does not when its data do."""
+        if entry.source.listed_in and not entry.source.error:
+            self._arrivals.await_data(entry.arrival)
+
+    def _write(self, rows: Sequence[tuple[Origin, Row]]) -> Iterator[Row]:
+        """Rank what is news, and append it to the log."""
+        settings, log, lines = self._settings, self._log, []
+        news = [(origin, new) for origin, row in rows if (new := log.admit(origin, row))]
+        for (origin, _), judged in zip(news, self._night.add(row for _, row in news), strict=True):
+            replaces = judged.get("replaces")
+            row = make_row(rounded(judged), fit=settings.pipeline.fit) | {"replaces": replaces}
+            is_alert = settings.is_alert(row) and not (replaces and settings.is_alert(log.lines[replaces]))
+            if settings.voevents and is_alert:
+                settings.voevents.add(row)  # before the line, after which it would never be written
+            lines.append(log.append(origin, row, alert=is_alert and self._posting))
+        if lines:
+            log.lines.sync()
+        yield from lines

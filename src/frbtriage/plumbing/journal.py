@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,7 +13,7 @@ from frbtriage.plumbing.locks import locked
 from frbtriage.plumbing.versions import check_version
 
 FORMAT_VERSION = 1
-_OPENING = b'{"format_version": '
+_OPENING = b'{"format_version": 1, "id": "'
 
 
 class Journal:
@@ -23,13 +24,16 @@ class Journal:
         self._offsets: dict[str, int] = {}
         self._end = 0
         file.seek(0)
-        if not _OPENING.startswith(file.read(len(_OPENING))):
+        if not _OPENING.startswith(re.sub(rb"\d+", b"1", file.read(64))[: len(_OPENING)]):
             raise UsageError(f"{path} exists and is not a frbtriage log; choose another output name")
         file.seek(0)
         for number, line in enumerate(file, 1):
-            if not line.endswith(b"\n"):  # the writer was killed in the middle of it
-                file.truncate(self._end)
-                break
+            if not line.endswith(b"\n"):
+                if not _is_whole(line):  # the writer was killed in the middle of it
+                    file.truncate(self._end)
+                    break
+                line += b"\n"  # an editor has dropped it
+                file.write(b"\n")
             if line.strip():
                 self._offsets[self._key_of(line, number)] = self._end
             self._end += len(line)
@@ -59,17 +63,29 @@ class Journal:
     def get(self, key: str) -> dict[str, Any] | None:
         return self[key] if key in self._offsets else None
 
-    def append(self, key: str, values: dict[str, Any], *, sync: bool = False) -> dict[str, Any]:
-        """Write one line and return its record. With `sync` it is on the disk, and outlives a power cut."""
+    def records(self) -> Iterator[dict[str, Any]]:
+        return map(self.__getitem__, self)
+
+    def append(self, key: str, values: dict[str, Any]) -> dict[str, Any]:
+        """Write one line, which outlives this process, and return its record."""
         record = {"format_version": FORMAT_VERSION, "id": key} | values | {"id": key}
         line = json.dumps(record).encode() + b"\n"
         self._file.write(line)
         self._file.flush()
-        if sync:
-            os.fsync(self._file.fileno())
         self._offsets[key] = self._end
         self._end += len(line)
         return record
+
+    def sync(self) -> None:
+        """Make the lines so far outlive a power cut."""
+        os.fsync(self._file.fileno())
+
+
+def _is_whole(line: bytes) -> bool:
+    try:
+        return isinstance(json.loads(line), dict)
+    except (ValueError, RecursionError):
+        return False
 
 
 @contextmanager

@@ -32,8 +32,8 @@ def spans(recording: Recording, options: Options) -> list[tuple[float, float]]:
     check_sweep(data, 0)
     overlap = 2 * _margin(data) + int(np.ptp(data.shifts))
     length = min(max(20 * overlap, _MIN_SPAN_VALUES // len(data.shifts)), _MAX_SPAN)
-    edges = np.linspace(0, recording.duration_s, -(-data.n_samples // length) + 1).tolist()
-    return list(pairwise(edges))
+    starts = range(0, max(data.n_samples - length // 4, 1), length)  # they stay where they are if the recording grows
+    return list(pairwise([*(start * data.dt_s for start in starts), recording.duration_s]))
 
 
 def every_burst(recording: Recording, options: Options, span: tuple[float, float]) -> Iterator[Waterfall]:

@@ -50,7 +50,6 @@ def watch(
     """Classify files as they arrive in a folder, and append one JSON line for each burst."""
     from frbtriage.alerts.outbox import open_outbox
     from frbtriage.alerts.webhook import check_address
-    from frbtriage.batch.log import Log
     from frbtriage.batch.settings import Settings
     from frbtriage.batch.watch import Watch
     from frbtriage.cli.ranking import summary
@@ -78,11 +77,13 @@ def watch(
     with ExitStack() as stack, suppress(KeyboardInterrupt):
         stack.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler))
         lines = stack.enter_context(open_journal(output))
-        log = Log(lines, stack.enter_context(open_companion(lines, "done")))
+        done = stack.enter_context(open_companion(lines, "done"))
         outbox = stack.enter_context(open_outbox(webhook, lines)) if webhook else None
-        watching = Watch(folder, settings, log, settle_s=settle, patience_s=patience, posting=bool(webhook))
+        watching = Watch(
+            folder, settings, lines, done, settle_s=settle, patience_s=patience, once=once, posting=bool(webhook)
+        )
         print(f"Watching {folder}; {output} holds {len(lines)} lines", file=sys.stderr)
-        for record in watching.run(once=once):
+        for record in watching.run():
             if outbox:
                 outbox.offer(record)
             failed |= record["status"] != "ok"
