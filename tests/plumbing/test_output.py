@@ -1,9 +1,12 @@
+import os
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 from burst_files import save
+from nights import save_recording, spectra
 
 from frbtriage.plumbing.errors import UsageError, require_extra
 from frbtriage.plumbing.folders import whole_folder
@@ -74,11 +77,27 @@ def test_a_folder_gains_nothing_when_someone_elses_file_is_in_the_way(tmp_path, 
     assert visible(tmp_path) == before
 
 
-def test_a_folder_without_its_list_is_known_by_its_content(tmp_path):
-    (tmp_path / "table").write_text("type,count,share\nI,1,1\n")
-    (tmp_path / "picture").write_text("old")
-    write_folder(tmp_path, table="type,count,share\n", picture="new")
-    assert visible(tmp_path) == {"table": "type,count,share\n", "picture": "new"}
+def test_a_folder_of_the_first_release_loses_its_stale_files_and_keeps_the_users(tmp_path):
+    old = {"fractions.csv": "type,count,raw_fraction,raw_low\n", "map.csv": "name,type,group,cluster,x,y\n"}
+    users = {"repeaters.csv": "mine\n", "clusters.csv": "cluster,count,my_notes\n"}
+    for name, text in (old | users).items():
+        (tmp_path / name).write_text(text)
+    os.utime(tmp_path / "clusters.csv", (time.time() + 3600,) * 2)
+    write_folder(tmp_path, "population", **{"fractions.csv": "new"})
+    assert visible(tmp_path) == users | {"fractions.csv": "new"}
+
+
+def test_a_nights_results_are_not_taken_for_an_earlier_demo(cli, tmp_path):
+    cli("classify", save(tmp_path / "in" / "a.npz"), "--no-fit", "-o", tmp_path / "results.csv")
+    (tmp_path / "night.fil").write_text("my data")
+    with pytest.raises(UsageError, match="would be replaced"):
+        write_folder(tmp_path, "demo", **{"night.fil": "", "results.csv": "file,name,status,message\n"})
+
+
+def test_a_table_of_known_sources_is_an_input(cli, tmp_path):
+    call = ("classify", save_recording(tmp_path / "a.fil", spectra((1, 300, 30))), "--dm", 300, "--no-fit")
+    assert cli(*call, "-o", tmp_path / "seen.csv").status == 0
+    assert "also an input" in cli(*call, "-o", tmp_path / "seen.csv", "--known", tmp_path / "seen.csv").err
 
 
 @pytest.mark.parametrize(

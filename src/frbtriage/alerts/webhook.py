@@ -14,6 +14,7 @@ from frbtriage.plumbing.errors import UsageError
 
 TIMEOUT_S = 10.0
 _WORTH_RETRYING = (408, 425, 429)  # besides the server's own faults, from 500 on
+_LONGEST_WAIT_S = 6 * 3600  # whatever the server asks for
 _MOST_CHARACTERS = 1900  # Discord refuses a message of 2000
 
 
@@ -76,6 +77,6 @@ def _wait_s(retry_after: str) -> float:
     from urllib3 import Retry, exceptions
 
     try:
-        return Retry().parse_retry_after(retry_after)
+        return min(Retry().parse_retry_after(retry_after), _LONGEST_WAIT_S)
     except exceptions.InvalidHeader:
         return 0.0

@@ -2,14 +2,13 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from frbtriage.batch.own_files import RESULTS, is_own_output
 from frbtriage.batch.results import Results
 from frbtriage.batch.resume import Progress, open_progress
-from frbtriage.batch.settings import PathLike, Settings, listed
+from frbtriage.batch.settings import PathLike, Settings, as_path, as_paths
 from frbtriage.batch.sifting import Sifting, duplicate_row
 from frbtriage.batch.tasks import named_by_time, tasks_of, without_needless_none
 from frbtriage.core.columns import NESTED
@@ -73,8 +72,8 @@ def classify_all(
         jobs=jobs,
         scheduler=scheduler,
     )
-    table, page = (None if path is None else Path(path) for path in (output, report))
-    return run_batch(listed(paths), settings, output=table, report=page, resume=resume, pictures=True)
+    table, page = (None if path is None else as_path(path) for path in (output, report))
+    return run_batch(as_paths(paths), settings, output=table, report=page, resume=resume, pictures=True)
 
 
 def run_batch(
@@ -87,7 +86,12 @@ def run_batch(
         raise UsageError(
             f"found no files of bursts in {', '.join(map(str, paths))}; a table of candidates must be named itself"
         )
-    inputs = {*paths, *(file for one in found for file in one.files), *settings.pipeline.files()}
+    inputs = {
+        *paths,
+        *(file for one in found for file in one.files),
+        *settings.known_tables,
+        *settings.pipeline.files(),
+    }
     for target, kind in ((output, RESULTS), (report, REPORT)):
         if target is not None:
             refuse_overwrite(target, inputs - {path for path in paths if path.is_dir()})
@@ -148,4 +152,4 @@ def _ranked(
     judged = iter(settings.night(ongoing=False).add(rows))
     for place, source in enumerate(found):
         for outcome in classified(place) if place in keys else [Outcome({})]:
-            yield source, replace(outcome, row=outcome.row | rounded(next(judged)))
+            yield source, Outcome(outcome.row | rounded(next(judged)), outcome.picture)

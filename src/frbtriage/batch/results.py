@@ -11,7 +11,7 @@ from tempfile import SpooledTemporaryFile
 from typing import TYPE_CHECKING, overload
 
 from frbtriage.batch.own_files import RESULTS
-from frbtriage.batch.settings import PathLike
+from frbtriage.batch.settings import PathLike, as_path
 from frbtriage.core.columns import NESTED, UNITS, columns
 from frbtriage.core.rows import Outcome, Row, make_row
 from frbtriage.inputs import Source
@@ -70,10 +70,14 @@ class Results(Sequence[Result]):
         details = partial(_read_again, self._pipeline, source.under(self._folder), row)
         return Result(row | {"flags": tuple(row["flags"].split())}, self._pipeline.fit, details)
 
-    def _outcome(self, offset: int) -> Outcome:
+    def _stored(self, offset: int) -> Outcome:
+        """Its row lacks the columns that are empty."""
         self._store.seek(offset)
-        filled, picture = json.loads(self._store.readline())
-        return Outcome(make_row(filled, fit=self._pipeline.fit), picture)
+        return Outcome(*json.loads(self._store.readline()))
+
+    def _outcome(self, offset: int) -> Outcome:
+        stored = self._stored(offset)
+        return Outcome(make_row(stored.row, fit=self._pipeline.fit), stored.picture)
 
     def outcomes(self) -> Iterator[Outcome]:
         """Each row with its picture for the report."""
@@ -91,16 +95,17 @@ class Results(Sequence[Result]):
 
     def save(self, path: PathLike | None) -> None:
         """Write the table in the format that the name's suffix asks for; None prints it as CSV."""
-        output, names = None if path is None else Path(path), columns(fit=self._pipeline.fit)
+        output, names = None if path is None else as_path(path), columns(fit=self._pipeline.fit)
+        rows = (self._stored(offset).row for _, offset in self._index)
         if output is not None and output.suffix.lower() in (".json", ".jsonl"):
-            write_table(self.rows(), output, columns=names, kind=RESULTS)
+            write_table(rows, output, columns=names, kind=RESULTS)
         else:
             flat = [name for name in names if name not in NESTED]
-            write_table(map(_flattened, self.rows()), output, columns=flat, kind=RESULTS, units=UNITS)
+            write_table(map(_flattened, rows), output, columns=flat, kind=RESULTS, units=UNITS)
 
     def report(self, path: PathLike, *, note: str = "") -> None:
         """Write the report, one HTML file that needs no network. `note` stands beside its title."""
-        write_report(self.outcomes(), Path(path), note=note)
+        write_report(self.outcomes(), as_path(path), note=note)
 
     def summary(self) -> str:
         """The counts, in words."""
@@ -117,8 +122,8 @@ class Results(Sequence[Result]):
 
 
 def _flattened(row: Row) -> Row:
-    numbers = row["embedding"]
-    return row | {"embedding": numbers and f"[{' '.join(f'{number:g}' for number in numbers)}]"}
+    numbers = row.get("embedding")
+    return row | {"embedding": f"[{' '.join(f'{number:g}' for number in numbers)}]"} if numbers else row
 
 
 def _read_again(pipeline: Pipeline, source: Source, row: Row) -> Details:

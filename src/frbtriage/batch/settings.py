@@ -32,6 +32,7 @@ class Settings:
     options: Options
     _: KW_ONLY
     known: Known | None = None
+    known_tables: tuple[Path, ...] = ()
     min_priority: float = ALERT_ABOVE
     voevents: "VOEvents | None" = None
     jobs: int | None = None
@@ -53,10 +54,11 @@ class Settings:
         if voevent is not None:
             from frbtriage.alerts.voevent import VOEvents
 
-            voevents = VOEvents(Path(voevent), voevent_stream)
+            voevents = VOEvents(as_path(voevent), voevent_stream)
         elif voevent_stream is not None:
             raise UsageError("`voevent_stream` goes with `voevent`")
-        return cls(pipeline, options, known=load_known(listed(known or ())), voevents=voevents, **others)
+        tables = tuple(as_paths(known or ()))
+        return cls(pipeline, options, known=load_known(tables), known_tables=tables, voevents=voevents, **others)
 
     def night(self, *, ongoing: bool) -> Night:
         return Night(self.pipeline.weights, known=self.known, ongoing=ongoing, alert_above=self.min_priority)
@@ -65,6 +67,11 @@ class Settings:
         return is_burst(row) and row["priority"] > self.min_priority
 
 
-def listed(paths: PathLike | Iterable[PathLike]) -> list[Path]:
+def as_path(path: PathLike) -> Path:
+    """With `~` expanded, which no shell has done in a notebook."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's raises for "~a.fil")
+
+
+def as_paths(paths: PathLike | Iterable[PathLike]) -> list[Path]:
     """One path or several, as a list."""
-    return [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
+    return [as_path(paths)] if isinstance(paths, str | os.PathLike) else list(map(as_path, paths))

@@ -95,7 +95,8 @@ def duplicate_row(source: Source, best: Row) -> Row:
     assert source.candidate is not None
     line, file = source.candidate, str(source.path)
     start_mjd = _start_mjd(source)
-    row = {name: best.get(name) for name in _OF_THE_EVENT + _OF_THE_BEAM * (file == best["file"])} | {
+    shared = _OF_THE_EVENT + _OF_THE_BEAM * (file == best["file"])
+    row = {name: best.get(name) for name in shared} | {
         "file": file,
         "name": source.name or source.path.stem,
         "status": "ok",

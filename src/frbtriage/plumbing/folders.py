@@ -1,23 +1,17 @@
 """Folders of outputs. A hidden list in each says which files a command wrote, so that no other is ever replaced."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from frbtriage.plumbing.errors import UsageError
 from frbtriage.plumbing.fingerprints import digest
-from frbtriage.plumbing.output import opening, refuse_overwrite
+from frbtriage.plumbing.output import refuse_overwrite
 from frbtriage.plumbing.scratch import scratch_folder
+from frbtriage.plumbing.unlisted import unlisted_outputs
 
 FORMAT_VERSION = 1
-_SIGNATURES = re.compile(
-    r'\{\s*"format": "frbtriage[^"]*"'
-    r'|<!doctype html>\n<html lang="en" data-made-by="frbtriage">'
-    r"|\w+,\w+,\w+"  # a table's first columns
-    r"|(?s:PK.{20,28})(format_version\.npy)"
-)
 
 
 def check_folder_name(path: Path) -> None:
@@ -37,9 +31,9 @@ def whole_folder(path: Path, kind: str, *, inputs: Iterable[Path] = (), adding: 
     path, inputs = path.resolve(), list(inputs)
     with scratch_folder(path if path.exists() else path.parent) as scratch:
         yield scratch
-        made = {file.name: _digest(file) for file in sorted(scratch.iterdir()) if file.is_file()}
+        made = _digests(filter(Path.is_file, sorted(scratch.iterdir())))
         listing = path / f".frbtriage.{kind}.json"
-        earlier = _listed(listing) if listing.exists() else _alike(path, scratch, made)
+        earlier = _listed(listing) if listing.exists() else _digests(unlisted_outputs(path, kind))
         for name in made:
             refuse_overwrite(path / name, inputs)
             if name not in earlier and ((path / name).exists() or (path / name).is_symlink()):
@@ -56,8 +50,8 @@ def whole_folder(path: Path, kind: str, *, inputs: Iterable[Path] = (), adding: 
         listing.write_text(json.dumps({"format_version": FORMAT_VERSION, "files": kept | made}, indent=1) + "\n")
 
 
-def _digest(file: Path) -> str:
-    return digest(file.read_bytes())[:16]
+def _digests(files: Iterable[Path]) -> dict[str, str]:
+    return {file.name: digest(file.read_bytes())[:16] for file in files}
 
 
 def _listed(listing: Path) -> dict[str, str]:
@@ -67,18 +61,4 @@ def _listed(listing: Path) -> dict[str, str]:
     except (ValueError, KeyError, TypeError):
         return {}
     present = (file for file in listing.parent.iterdir() if file.name in files and file.is_file())
-    return {file.name: found for file in present if (found := _digest(file)) == files[file.name]}
-
-
-def _alike(folder: Path, scratch: Path, names: Iterable[str]) -> dict[str, str]:
-    """With no list, as in a copied folder: the namesakes of the new files, if their content shows the same kind."""
-
-    def signature(file: Path) -> str | None:
-        found = _SIGNATURES.match(opening(file, 256))
-        return found and (found[1] or found[0])
-
-    namesakes = [name for name in names if (folder / name).is_file()]
-    pairs = [(signature(folder / name), signature(scratch / name)) for name in namesakes]
-    if any(new for _, new in pairs) and all(old == new for old, new in pairs):
-        return {name: _digest(folder / name) for name in namesakes}
-    return {}
+    return {name: found for name, found in _digests(present).items() if found == files[name]}
