@@ -1,5 +1,6 @@
-"""Whatever is done to a file, it is read or refused with an InputError, in bounded memory."""
+"""Whatever is done to a file, it is read or refused with an InputError, in bounded memory and time."""
 
+import time
 import tracemalloc
 
 import h5py
@@ -19,6 +20,7 @@ FOUR = np.array([DATA + 20, DATA[::-1] + 20, DATA[:, ::-1], -DATA])
 OPTIONS = Options(band_mhz=(1200, 1510), dt_s=DT)
 SCAN = {"STT_IMJD": 60000, "STT_SMJD": 0, "RA": "05:30:00", "DEC": "-00:30:00", "ANT_X": 6.37e6, "BMAJ": 0.2}
 MAX_BYTES = 2**26
+MAX_CPU_S = 10  # a thousand times the usual, to catch a loop over what a header claims
 N_TRIALS = 30
 WRITERS = {
     "filterbank": lambda path: writers.filterbank(
@@ -40,6 +42,7 @@ WILD = [0, -1, 1e-300, 1e300, 2**62, np.nan, np.inf, "None", "x" * 999, [1, 2], 
 
 
 def assert_read_or_refused(path):
+    begun_s = time.process_time()
     tracemalloc.start()
     try:
         assert io.consecutive([path, path.with_name("sound")])
@@ -53,7 +56,7 @@ def assert_read_or_refused(path):
     finally:
         used = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-    assert used < MAX_BYTES
+    assert used < MAX_BYTES and time.process_time() - begun_s < MAX_CPU_S
 
 
 @pytest.mark.parametrize("write", WRITERS.values(), ids=WRITERS)

@@ -203,3 +203,8 @@ def test_baseband_bins_skip_lost_packets_however_the_file_is_chunked(tmp_path, m
     expected = 20 + DATA[::-1].reshape(32, 64, 4).mean(axis=2)
     expected[2, 30], expected[7] = np.nan, expected[7] - 10
     np.testing.assert_allclose(io.open(path, Options(dt_s=4 * DT)).data[::-1, 1:-1], expected[:, 1:-1], rtol=1e-5)
+
+
+def test_a_candidate_of_the_usual_length_whose_pulse_looks_unbinned_is_flagged(tmp_path):
+    data = writers.burst(FREQ, 1, 256, time_s=128, width_s=2.2)
+    assert io.open(writers.candidate(tmp_path / "a", data, FREQ, 4 * DT, width=8)).flags == ("dt_uncertain",)

@@ -212,3 +212,19 @@ def test_real_samples_made_signed_without_a_key(tmp_path, shared_data, name, top
     original, signed = io.open(shared_data / "telescopes" / name), io.open(tmp_path / "a")
     np.testing.assert_array_equal(signed.spectra(0, 1000), original.spectra(0, 1000) - half)
     assert original.flags == signed.flags == ()
+
+
+@pytest.mark.parametrize(("level", "code", "key"), [(-45, "i1", None), (-45, "i1", 0), (85, "u1", -1)])
+def test_a_burst_shows_the_signedness_that_noise_clear_of_both_cuts_does_not(tmp_path, level, code, key):
+    data = writers.burst(FREQ, DT, 512, time_s=0.2, dm=100, snr=110)
+    path = with_samples(tmp_path / "a", np.rint(level + 9 * data).astype(code), signed=key)
+    waterfall = read(path, dm=100)
+    profile = np.nanmean(waterfall.data, axis=0)
+    assert np.nanmax(profile) - np.nanmedian(profile) > 60 and np.nanmin(profile) > np.nanmedian(profile) - 10
+    assert ("header_overruled" in waterfall.flags) == (key is not None)
+
+
+def test_two_products_that_are_labelled_as_four(tmp_path):
+    feeds = np.array([NOISE[1], writers.burst(FREQ, DT, 512, time_s=0.2, dm=100)])
+    waterfall = read(writers.psrfits_search(tmp_path / "a", feeds, FREQ, DT, POL_TYPE="IQUV"), dm=100)
+    assert waterfall.flags == ("polarisation_assumed",) and waterfall.expected_s == pytest.approx(0.2, abs=2e-3)

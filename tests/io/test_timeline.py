@@ -140,3 +140,9 @@ def test_a_file_that_changes_is_read_again(tmp_path, monkeypatch):
     path = filterbank(tmp_path / "a", 0, 6)
     assert io.open(path) is io.open(path)
     assert_holds(io.open(filterbank(path)), range(12))
+
+
+def test_a_later_file_that_counts_from_its_own_start_and_has_lost_its_first_row(tmp_path):
+    parts = (psrfits(tmp_path / "a", 0, 6), psrfits(tmp_path / "b", 6, 12, drop=[0], NSUBOFFS=6))
+    assert io.consecutive(parts) == [parts]
+    assert_holds(io.open(parts), [0, 1, 2, 3, 4, 5, 7, 8, 9, 10, 11])

@@ -3,6 +3,8 @@
 import numpy as np
 
 _CLEARLY = 1.5  # how much more one reading must have for it than the other
+_BRIGHT_SIGMAS = 12  # in one sample of one channel
+_NEAR_THE_TOP = 3 / 8  # of the range; a level that is lower lies at the other cut
 
 
 def signs(samples: np.ndarray, bits: int) -> tuple[bool | None, bool]:
@@ -27,6 +29,16 @@ def signs(samples: np.ndarray, bits: int) -> tuple[bool | None, bool]:
     if for_unsigned > _CLEARLY * for_signed + chance:
         return False, True
     return None, min(for_signed, for_unsigned) > 0.01 * samples.size
+
+
+def may_wrap(samples: np.ndarray, bits: int, *, signed: bool) -> bool:
+    """Whether noise shaped (time, channel) lies so near the top of this reading's range that a burst would pass it.
+
+    Noise that keeps clear of both cuts does not show which is the right one, but a burst that crosses one does.
+    """
+    codes = samples.astype(np.int32) ^ (signed << (bits - 1))
+    headroom = 2**bits - np.median(codes)
+    return bool(headroom < min(_NEAR_THE_TOP * 2**bits, _BRIGHT_SIGMAS * np.median(codes.std(axis=0))))
 
 
 def are_integers(samples: np.ndarray) -> bool:

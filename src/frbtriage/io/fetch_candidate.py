@@ -92,7 +92,8 @@ def _binning(data: np.ndarray, width: float | None, n_read: float, pulse: _Pulse
         return factor, by_length == factor
     if pulse is not None and pulse.width >= max(0.6 * width, 6 if by_length == 1 else 12):
         return 1, by_length == 1
-    return by_length, by_length == factor
+    fits_unbinned = pulse is not None and pulse.width >= max(0.6 * width, 6)
+    return by_length, by_length == factor and not fits_unbinned
 
 
 def _pulse(data: np.ndarray) -> _Pulse | None:

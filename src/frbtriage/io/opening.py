@@ -143,8 +143,8 @@ def _described(version: _Version) -> "RawFile":
 
 @lru_cache(maxsize=16)
 def _recording(versions: tuple[_Version, ...], polarisation: str | None) -> Recording:
-    from frbtriage.io import joining, raw
+    from frbtriage.io import decoding, joining
 
     files, first = [_described(version) for version in versions], versions[0].path
     with blaming(first):
-        return raw.recording(joining.joined(files), polarisation, first.stem)
+        return decoding.recording(joining.joined(files), polarisation, first.stem)

@@ -9,7 +9,7 @@ from frbtriage.core.flags import Flag
 from frbtriage.core.options import Options
 from frbtriage.core.recording import Fold, Recording
 from frbtriage.core.waterfall import check_shape
-from frbtriage.io import evidence, observed, psrfits_search, raw, stokes
+from frbtriage.io import decoding, evidence, observed, psrfits_search, stokes
 from frbtriage.io.headers import count, number, required, text
 from frbtriage.io.psrfits import Subints
 
@@ -20,7 +20,7 @@ def read(path: Path, options: Options) -> Recording:
         subints = Subints(file)
         table, header, history = subints.table, subints.header, subints.history
         if (n_bins := count(header, "NBIN")) == 1:  # search mode, although OBS_MODE does not say so
-            return raw.recording(psrfits_search.describe(path), options.polarisation, path.stem)
+            return decoding.recording(psrfits_search.describe(path), options.polarisation, path.stem)
         check_shape(subints.n_channels, n_bins)
 
         def last_step(name: str) -> float | None:

@@ -78,8 +78,8 @@ def _places(file: FileIO, subints: Subints, row_s: float) -> tuple[int, Sequence
         rows = (table.number(file, row, "OFFS_SUB") or 0) / row_s if row_s > 0 else 0
         return round(rows - 0.25) if abs(rows) < 2**40 else 0  # of a row's centre, or by mistake of its start
 
-    first = stated(0)
-    n_earlier = first if first > 0 else max(int(number(subints.header.get("NSUBOFFS")) or 0), 0)
+    first, in_other_files = stated(0), max(int(number(subints.header.get("NSUBOFFS")) or 0), 0)
+    n_earlier = first if first >= in_other_files else in_other_files + max(first, 0)
     if stated(table.n_rows - 1) - first == table.n_rows - 1:
         return n_earlier, range(table.n_rows)
     places = [0]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from frbtriage.core.flags import Flag
+from frbtriage.core.options import POLARISATIONS
 from frbtriage.core.recording import Recording
 from frbtriage.core.stored import Stored
 from frbtriage.core.waterfall import MIN_SAMPLES, check_shape
@@ -43,14 +44,16 @@ def recording(raw: RawFile, polarisation: str | None, name: str) -> Recording:
     check_shape(len(raw.freq_mhz), min(raw.n_samples, MIN_SAMPLES))
     places = _probed_places(raw)
     probes = [piece for place in places for piece in raw.pieces(*place, _PROBED_SPECTRA)]
-    reading = _with_signs(raw, np.concatenate([_thinned(piece.unpacked()) for piece in probes]))
+    samples = np.concatenate([_thinned(piece.unpacked()) for piece in probes])
+    reading, *other_signs = _with_signs(raw, samples)
 
     reading, others = replace(reading, products=polarisation or raw.products or "AABB"), []
     if raw.n_products == 4 and polarisation is None:
         parts = [_thinned(piece.products()) for place in places for piece in _pieces(raw, reading, 4, *place, 2**30)]
         reading, *others = _with_products(reading, raw.products, np.concatenate(parts))
-    if Flag.SIGNEDNESS_ASSUMED in reading.flags:
-        others.append(replace(reading, signed=(True,) * raw.n_products))
+    if raw.n_products == 2 and raw.products == "IQUV" and polarisation is None:  # two feeds, or I and Q
+        reading, *others = _either_kind(reading)
+    others += [replace(one, products=reading.products) for one in other_signs]
     if probes[0].bits < 8:
         others.append(replace(reading, swapped=True).flagged(Flag.BIT_ORDER_SWAPPED))
     if raw.stated_dm is not None:
@@ -69,18 +72,26 @@ def _thinned(samples: np.ndarray) -> np.ndarray:
     return samples[..., :: -(-samples.shape[-1] // _PROBED_CHANNELS)]
 
 
-def _with_signs(raw: RawFile, samples: np.ndarray) -> _Reading:
-    """Each product is judged apart: some recorders keep powers unsigned and cross products signed."""
+def _with_signs(raw: RawFile, samples: np.ndarray) -> list[_Reading]:
+    """The likeliest signedness, and the other if it remains possible.
+
+    Each product is judged apart: some recorders keep powers unsigned and cross products signed.
+    """
     unsigned = _Reading((False,) * raw.n_products)
     if raw.bits == 32:
-        return replace(unsigned, integers=evidence.are_integers(samples))
+        return [replace(unsigned, integers=evidence.are_integers(samples))]
     if raw.bits == 1:
-        return unsigned
-    shown = [evidence.signs(samples[:, product], raw.bits) for product in range(raw.n_products)]
-    reading = _Reading(tuple(bool(raw.signed) if signed is None else signed for signed, _ in shown))
-    if raw.signed is None:
-        return reading.flagged(Flag.SIGNEDNESS_ASSUMED) if shown[0] == (None, True) else reading
-    return reading if reading.signed[0] == raw.signed else reading.flagged(Flag.HEADER_OVERRULED)
+        return [unsigned]
+    shown, matters = zip(*(evidence.signs(product, raw.bits) for product in samples.swapaxes(0, 1)), strict=True)
+    reading = _Reading(tuple(bool(raw.signed) if signed is None else signed for signed in shown))
+    if shown[0] is not None:
+        return [reading if raw.signed in (None, shown[0]) else reading.flagged(Flag.HEADER_OVERRULED)]
+    other = _Reading(tuple(not raw.signed if signed is None else signed for signed in shown))
+    if raw.signed is None and matters[0]:
+        return [one.flagged(Flag.SIGNEDNESS_ASSUMED) for one in (reading, other)]
+    if evidence.may_wrap(samples[:, 0], raw.bits, signed=reading.signed[0]):
+        return [reading, other if raw.signed is None else other.flagged(Flag.HEADER_OVERRULED)]
+    return [reading]
 
 
 def _with_products(reading: _Reading, stated: str | None, samples: np.ndarray) -> list[_Reading]:
@@ -89,11 +100,15 @@ def _with_products(reading: _Reading, stated: str | None, samples: np.ndarray) -
         reading = replace(reading, products=shown)
         return [reading if stated in (None, shown) else reading.flagged(Flag.HEADER_OVERRULED)]
     if stated is None:
-        return [replace(reading, products=kind).flagged(Flag.POLARISATION_ASSUMED) for kind in ("IQUV", "AABB")]
+        return _either_kind(reading)
     # Without a hint the burst has no say, since a linearly polarised one is brighter in I + Q than in I.
     if stated == "IQUV" and evidence.hint_at_feeds(samples):
         return [reading, replace(reading, products="AABB").flagged(Flag.HEADER_OVERRULED)]
     return [reading]
+
+
+def _either_kind(reading: _Reading) -> list[_Reading]:
+    return [replace(reading, products=kind).flagged(Flag.POLARISATION_ASSUMED) for kind in POLARISATIONS]
 
 
 def _pieces(raw: RawFile, reading: _Reading, n_products: int, start: int, stop: int, size: int) -> Iterator[Stored]:
