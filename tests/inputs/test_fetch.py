@@ -10,7 +10,7 @@ import pytest
 import writers
 
 from frbtriage.catalogues.known import load_known
-from frbtriage.inputs import fetch
+from frbtriage.inputs import transfer
 
 FREQ = np.linspace(400, 800, 32)
 FIRST, SECOND = "FRB20180725A_waterfall.h5", "FRB20200101B_stokesi_dynamic_spectrum.h5"
@@ -62,7 +62,7 @@ def archive(tmp_path, monkeypatch):
         monkeypatch.setenv("FRBTRIAGE_CACHE", str(tmp_path / "cache"))
         monkeypatch.setenv("FRBTRIAGE_DATA", str(tmp_path))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setattr(fetch, "_PAUSE_S", 0)
+        monkeypatch.setattr(transfer, "_PAUSE_S", 0)
         yield server
         server.shutdown()
 

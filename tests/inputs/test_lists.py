@@ -152,7 +152,9 @@ def test_lists_for_the_files_of_an_observation_one_by_one(tmp_path):
     assert brief(sources([gulp])) == [("obs_0.fil", 100, 13)]
 
 
-@pytest.mark.parametrize("header", ["t_peak", "when", "sample", "Peak (s)", "epoch", "peak_index"])
+@pytest.mark.parametrize(
+    "header", ["t_peak", "when", "sample", "Peak (s)", "epoch", "peak_index", "sample_id", "index"]
+)
 def test_a_column_that_may_be_a_time_is_not_passed_over(tmp_path, header):
     raw(tmp_path / "a.fil")
     table = written(tmp_path / "t.csv", f"file,dm,{header}\na.fil,100,0.7\n")
@@ -184,7 +186,7 @@ def test_no_row_vanishes(tmp_path):
     assert brief(sources([written(tmp_path / "t.csv", "file,dm,time\n#a.fil,9,0.1\na.fil,9,0.2\n")])) == [
         ("a.fil", 9, 0.2)
     ]
-    damaged = written(tmp_path / "a.cand", "x\n1 2\n" + beam_line(0.3, 1) * 2 + beam_line(0.3, 1)[:-10])
+    damaged = written(tmp_path / "a.cand", "Tonight\n?\n1 2\n" + beam_line(0.3, 1) * 2 + beam_line(0.3, 1)[:-10])
     assert brief(sources([damaged])) == ["refused"] * 2 + [("a.fil", 100, 0.3)] * 2 + ["refused"]
 
 

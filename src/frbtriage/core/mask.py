@@ -12,6 +12,7 @@ from frbtriage.plumbing.errors import InputError, UsageError
 
 _MAX_BYTES = 2**22
 _MAX_CHANNEL = 2**17
+_MIN_CHANNELS = 4
 _NUMBER = r"(\d+(?:\.\d*)?)"
 _RANGE = re.compile(rf"{_NUMBER}[-:]{_NUMBER}(?:mhz)?")
 
@@ -46,7 +47,7 @@ class Mask:
                 f"expected `mask` as MHz (1300-1500,1565-1590) or a text file of channel numbers, found {str(path)!r}"
             )
         channels: set[int] = set()
-        for word in _words(re.sub("#.*", "", path.read_text("utf-8-sig", "replace"))):
+        for word in (words := _words(re.sub("#.*", "", path.read_text("utf-8-sig", "replace")))):
             try:
                 first, last = map(float, found.groups() if (found := _RANGE.fullmatch(word)) else (word, word))
                 if not (first.is_integer() and last.is_integer() and 0 <= first <= last < _MAX_CHANNEL):
@@ -54,6 +55,8 @@ class Mask:
             except ValueError:
                 raise UsageError(f"{path}: expected channel numbers, found {word!r:.40}") from None
             channels.update(range(int(first), int(last) + 1))
+        if channels <= {0, 1} and len(words) >= _MIN_CHANNELS:  # programs disagree on which of the two is bad
+            raise UsageError(f"{path}: expected the numbers of the bad channels, found a 0 or 1 for each channel")
         return cls(channels=tuple(sorted(channels)))
 
     def of(self, freq_mhz: np.ndarray) -> np.ndarray:

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from frbtriage.inputs.raw_files import NoData, Timeline
+from frbtriage.inputs.timelines import NoData, Timeline
 from frbtriage.io.lists import CandidateList, Line
 from frbtriage.plumbing.errors import InputError
 
 MAX_DOPPLER = 1.03e-4  # the orbit's and the spin's speed over that of light: how far barycentred times can drift
 _PRINTED = 1e-5  # Heimdall prints six figures of a time
+_AT_START_S = 1e-3
 
 
 class Timing(NamedTuple):
@@ -20,6 +21,11 @@ class Timing(NamedTuple):
 
     time_s: float | None
     error_s: float | None = None
+
+
+def _rounding_s(mjd: float) -> float | None:
+    """How far an MJD with only four or five decimals may be out. More are within a search's usual error."""
+    return next((86400 / 10**decimals / 2 for decimals in (4, 5) if round(mjd, decimals) == mjd), None)
 
 
 class Clock:
@@ -45,10 +51,17 @@ class Clock:
             return Timing(None)
         elif start_mjd is None:
             raise InputError(f"the line has a date, and {timeline.path} has none; give `start_mjd`")
-        elif mjd < start_mjd:
+        elif abs(elapsed_s := (mjd - start_mjd) * 86400) < _AT_START_S:
+            if stated.get("brightest"):
+                return Timing(None)
+            raise InputError(
+                f"the date is when {timeline.path} starts, not a burst's; "
+                "add a column named time (in seconds), or ask for the `brightest` burst"
+            )
+        elif elapsed_s < 0:
             raise InputError(f"MJD {mjd:.8f} is before the start of {timeline.path}, {start_mjd:.8f}")
         else:
-            when = Timing((mjd - start_mjd) * 86400)
+            when = Timing(elapsed_s, _rounding_s(mjd))
         if (when.time_s or 0) - (when.error_s or 0) > timeline.duration_s:
             n_files = len(timeline.files)
             lacking = f", with {n_files} of {line.n_files:g} files" if line.n_files and line.n_files > n_files else ""

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from frbtriage import io
 from frbtriage.core.options import NO_OPTIONS, Options
-from frbtriage.inputs import simulated
+from frbtriage.inputs import simulated, working_folder
 from frbtriage.inputs.folders import files_in
-from frbtriage.inputs.listed import Listed
-from frbtriage.inputs.raw_files import RawFiles
+from frbtriage.inputs.listed import ListSources
 from frbtriage.inputs.source import Source
+from frbtriage.inputs.timelines import RawFiles
 from frbtriage.io import lists
 from frbtriage.io.formats import Format, identify
 from frbtriage.plumbing.errors import InputError
@@ -40,14 +40,17 @@ def sources(
     raw = RawFiles(files, options)
     for_others = replace(options, dm=None, time_s=None) if raw.given else options
     if options.dm is None:
-        files += _your_tables([file for file in raw.given if file not in named], raw, files)
+        in_folders = [file for file in raw.given if file not in named]
+        files += [table for table in working_folder.your_tables(in_folders, raw) if table not in files]
 
     expanded: dict[Path, list[Source]] = {}
     spoken_for: set[Path] = set()
     for file in [file for file in dict.fromkeys(files) if not raw.is_raw(file)]:
         try:
-            if _is_list(file):
-                listed = Listed(lists.read_list(file), options, raw, named, growing=growing)
+            if file not in named and _is_litter(file, raw):
+                expanded[file] = []
+            elif _is_list(file):
+                listed = ListSources(lists.read_list(file), options, raw, named, growing=growing)
                 expanded[file] = listed.sources
                 spoken_for |= listed.raw_files
             elif indices := simulated.indices(file):
@@ -55,8 +58,7 @@ def sources(
                 expanded[file] = [Source(file, plain, index=index, name=name) for name, index in indices.items()]
         except (InputError, OSError) as error:
             if _format(file) is not None or lists.is_search_name(file):
-                is_litter = file not in named and _is_search_litter(file, raw)
-                expanded[file] = [] if is_litter else [Source(file, error=str(error))]
+                expanded[file] = [Source(file, error=str(error))]
 
     real = set(map(os.path.realpath, spoken_for))
     expanded |= {file: [] for file in raw.given}
@@ -73,6 +75,13 @@ def _format(file: Path) -> Format | None:
         return None
 
 
+def _is_litter(file: Path, raw: RawFiles) -> bool:
+    found = _format(file)
+    if found not in (None, Format.UNKNOWN, Format.GZIP, Format.TEXT) or not working_folder.may_be_litter(file, raw):
+        return False
+    return found is not Format.TEXT or not (lists.is_list(file) or io.is_text_array(file))
+
+
 def _is_list(file: Path) -> bool:
     found = _format(file)
     if found in (None, Format.UNKNOWN):  # a search leaves an empty file if it finds nothing, and zeros if it is killed
@@ -80,22 +89,3 @@ def _is_list(file: Path) -> bool:
     if found is Format.TEXT:
         return lists.is_search_name(file) or not io.is_text_array(file) or lists.has_header(file)
     return found is Format.PSRFITS_FOLD and lists.is_fits_table(file)
-
-
-def _is_search_litter(file: Path, raw: RawFiles) -> bool:
-    """Whether a text file that is no list lies where a search has worked, and so is a mask, a log or the like."""
-    if lists.is_search_name(file) or _format(file) is not Format.TEXT or lists.has_header(file):
-        return False
-    beside = raw.names_in(file.parent)
-    return bool(beside.lists or _tables_of_your(beside.others))
-
-
-def _tables_of_your(files: Iterable[Path]) -> list[Path]:
-    return [file for file in files if file.suffix == ".csv" and file.is_file() and lists.is_your_table(file)]
-
-
-def _your_tables(raw_files: list[Path], raw: RawFiles, files: list[Path]) -> list[Path]:
-    """Tables in a folder are left out, but your's is all that gives the DMs for the raw files beside it."""
-    folders = [raw.names_in(folder) for folder in dict.fromkeys(file.parent for file in raw_files)]
-    tables = [table for beside in folders if not beside.lists for table in _tables_of_your(beside.others)]
-    return [table for table in tables if table not in files]

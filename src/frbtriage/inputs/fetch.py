@@ -1,26 +1,21 @@
-"""Downloading the waterfalls of the CHIME/FRB catalogues, resumably and checked."""
+"""The waterfalls of the CHIME/FRB catalogues: where they are published, and where they are kept."""
 
 import logging
 import re
 import shutil
-import time
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from http.client import HTTPException
+from functools import partial
 from pathlib import Path
-from ssl import SSLError
-from urllib.error import HTTPError, URLError
-from urllib.request import Request, urlopen
 
-from frbtriage.inputs import read
+from frbtriage.inputs import read, transfer
 from frbtriage.plumbing import download
 from frbtriage.plumbing.errors import InputError, UsageError
 from frbtriage.plumbing.output import OWN_SPACE, Kind, check_output, opening, whole_file
 
 _log = logging.getLogger(__name__)
 
-MAX_BYTES = 2**31  # seventeen times the largest published file
 _BASE = "https://www.cadc-ccda.hia-iha.nrc-cnrc.gc.ca/files/vault/AstroDataCitationDOI/CISTI.CANFAR"
 _ADDRESSES = {
     "chime1": _BASE + "/21.0007/data/waterfalls/data/{}_waterfall.h5",
@@ -28,17 +23,7 @@ _ADDRESSES = {
 }
 # Catalog 2 lists these, and has published no waterfall for them.
 WITHOUT_FILE = {"chime2": ("FRB20190415C", "FRB20190422B", "FRB20190517D")}
-_TRIES = 4  # in a row that bring nothing new
-_PAUSE_S = 0.5
 _WATERFALL = Kind("a downloaded waterfall", lambda path: opening(path, 4).endswith("HDF"))
-
-
-class Unreachable(InputError):
-    """The server cannot be reached at all, so other files will fare no better."""
-
-
-class _Absent(InputError):
-    pass
 
 
 @dataclass(frozen=True)
@@ -98,8 +83,8 @@ def fetch(burst: Wanted, folder: Path | None = None) -> Path:
             return path
         places.append((download.address(url), path))
     for url, path in places:
-        with suppress(_Absent):
-            return _download(url, path, burst.name)
+        with suppress(transfer.Absent):
+            return transfer.gather(url, path, burst.name, partial(_fault, name=burst.name))
     raise InputError(f"{burst.name}: no waterfall in {' or '.join(burst.catalogues)} (HTTP 404 at {places[-1][0]})")
 
 
@@ -111,67 +96,3 @@ def _fault(path: Path, name: str) -> str | None:
         return str(error).removeprefix(f"{path}: ")
     is_other = re.fullmatch(r"FRB\d{8}[A-Z]+", found) and found[:11] != name[:11]  # a few changed their letters
     return f"it holds {found}" if is_other else None
-
-
-def _download(url: str, path: Path, name: str) -> Path:
-    """Gather the file in a hidden part beside `path`, which a later call takes up if this one is stopped."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    part = path.with_name(f".{path.name}.part")
-    failures, most, reached = 0, 0, False
-    while True:
-        try:
-            whole = _transfer(url, part)
-            reached, cause = True, "the transfer ended early"
-            if whole is not False:
-                if (fault := _fault(part, name)) is None:
-                    return part.replace(path)
-                cause = f"the file that came is not sound: {fault}"
-                if whole or not fault.startswith("truncated") or _size(part) <= most:
-                    part.unlink()
-        except HTTPError as error:
-            error.close()
-            if error.code in (404, 410):
-                raise _Absent from error
-            if error.code < 500 and error.code not in (408, 429):
-                raise InputError(f"{name}: cannot download {url} (HTTP {error.code})") from error
-            reached, cause = True, f"HTTP {error.code}"
-        except (URLError, HTTPException, ConnectionError, TimeoutError, SSLError) as error:
-            reached, cause = reached or not isinstance(error, URLError), str(getattr(error, "reason", error))
-        failures = 0 if _size(part) > most else failures + 1
-        most = max(most, _size(part))
-        if failures >= _TRIES:
-            raise (InputError if reached else Unreachable)(f"{name}: cannot download {url} ({cause}); try again later")
-        time.sleep(_PAUSE_S * failures)
-
-
-def _size(path: Path) -> int:
-    return path.stat().st_size if path.exists() else 0
-
-
-def _transfer(url: str, part: Path) -> bool | None:
-    """Add what the server sends to `part`, and say whether it now has its full length; None if that is not told."""
-    have = _size(part)
-    try:
-        response = urlopen(Request(url, headers={"Range": f"bytes={have}-"} if have else {}), None, download.TIMEOUT_S)
-    except HTTPError as error:
-        if error.code == 416 and have:  # there is nothing beyond what we have
-            error.close()
-            return True
-        raise
-    with response:
-        start, total = 0, response.headers.get("Content-Length", "")
-        if response.status == 206:
-            span = re.fullmatch(r"bytes (\d+)-\d+/(\d+|\*)", response.headers.get("Content-Range", ""))
-            if span is None or int(span[1]) > have:
-                part.unlink(missing_ok=True)
-                return False
-            start, total = int(span[1]), span[2]
-        length = int(total) if total.isdecimal() else None
-        with part.open("ab") as file:
-            file.truncate(start)
-            while max(length or 0, start) <= MAX_BYTES and (chunk := response.read1(2**20)):
-                start += file.write(chunk)
-    if max(length or 0, start) > MAX_BYTES:
-        part.unlink()
-        raise InputError(f"{url} is over {MAX_BYTES} bytes, far more than any waterfall")
-    return None if length is None else start >= length

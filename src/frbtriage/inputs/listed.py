@@ -18,15 +18,15 @@ from frbtriage.inputs import simulated
 from frbtriage.inputs.clocks import Clock, Timing
 from frbtriage.inputs.locate import locate
 from frbtriage.inputs.pairing import Pairing
-from frbtriage.inputs.raw_files import NoData, RawFiles, Timeline
 from frbtriage.inputs.source import Source
+from frbtriage.inputs.timelines import NoData, RawFiles, Timeline
 from frbtriage.io.lists import CandidateList, Line
 from frbtriage.plumbing.errors import InputError
 
 _log = logging.getLogger(__name__)
 
 
-class Listed:
+class ListSources:
     """The `sources` of a list, one for each line, and the raw files that it speaks for."""
 
     def __init__(
@@ -123,16 +123,19 @@ class Listed:
         if timeline is not None:
             own["width_s"] = width_s if 0 < width_s < 1e3 else None
         stated |= {name: value for name, value in own.items() if value is not None}
+        later = timeline.files[1:] if timeline else ()
         if timeline is not None and "time_s" not in stated:
             if self._listed.no_time and not stated.get("brightest"):
                 raise InputError(self._listed.no_time)
             stated["brightest"] = True
+            if line.file is not None:  # of that file, not of those that follow
+                later = later[: max(int(line.n_files or 1) - 1, 0)]
         options = Options(**stated)
         is_whole = options.time_s is not None and options.dm is not None
         return Source(
             path,
             options,
-            later=timeline.files[1:] if timeline else (),
+            later=later,
             name=self._name(line, path, when.time_s),
             index=self._set(path).get(line.name or "") if self._listed.is_results and not timeline else None,
             listed_in=self._listed.path,

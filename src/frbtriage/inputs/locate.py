@@ -4,8 +4,8 @@ import os
 from collections.abc import Collection, Iterator
 from pathlib import Path, PureWindowsPath
 
-from frbtriage.inputs.raw_files import differ_in_number
 from frbtriage.io.lists import CandidateList
+from frbtriage.io.lists.names import DATA_SUFFIXES, are_siblings
 
 
 def locate(name: str, listed: CandidateList, given: Collection[Path] = (), *, may_have_moved: bool = True) -> Path:
@@ -23,6 +23,9 @@ def locate(name: str, listed: CandidateList, given: Collection[Path] = (), *, ma
     found = next(filter(os.path.lexists, places), None)
     if found is None and may_have_moved:
         found = next(filter(os.path.lexists, _with_the_list(foreign, folder)), None) or _among(foreign, given)
+    if found is None:  # named without its suffix
+        whole = [path for suffix in DATA_SUFFIXES if os.path.lexists(path := folder / f"{spelled}{suffix}")]
+        found = whole[0] if len(whole) == 1 else None
     return found or folder / spelled
 
 
@@ -31,11 +34,11 @@ def _with_the_list(named: PureWindowsPath, folder: Path) -> Iterator[Path]:
     here, parts = Path(os.path.abspath(folder)).parts, named.parts  # noqa: PTH100
     is_from_afar = named.anchor and not os.path.lexists(named.parent.as_posix())
     for cut in range(1, len(parts)):
-        if here[-cut:] == parts[:cut] or (is_from_afar and not differ_in_number(parts[cut - 1], here[-1])):
+        if here[-cut:] == parts[:cut] or (is_from_afar and not are_siblings(parts[cut - 1], here[-1])):
             yield folder.joinpath(*parts[cut:])
 
 
 def _among(named: PureWindowsPath, given: Collection[Path]) -> Path | None:
     end = named.parts[-1:] if named.anchor else named.parts
     alike = [file for file in given if file.parts[-len(end) :] == end]
-    return alike[0] if len(alike) == 1 and not differ_in_number(named.parent.name, alike[0].parent.name) else None
+    return alike[0] if len(alike) == 1 and not are_siblings(named.parent.name, alike[0].parent.name) else None

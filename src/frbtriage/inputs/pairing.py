@@ -7,12 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from frbtriage.inputs.beams import beam_in_name, beam_number, beams_of
-from frbtriage.inputs.raw_files import NoData, Pool, RawFiles, Timeline, differ_in_number
+from frbtriage.inputs.beams import Beam, beam_in_name, beam_key, numberings
+from frbtriage.inputs.timelines import NoData, Pool, RawFiles, Timeline
 from frbtriage.io.lists import CandidateList, Line
+from frbtriage.io.lists.names import are_siblings, parts
 from frbtriage.plumbing.errors import InputError
 
 _NAME_SLACK_S = 1.0  # Heimdall's names give whole seconds
+_TIME_ZONE_S = 86400  # and some builds give them in local time
+_BARYCENTRE_S = 600  # the light's travel time, and the leap seconds
 _NAMES_NO_FILE = re.compile(
     r"(?i)([\W\d_]|all|beam|cand(idate)?s?|events|giants|heimdall|list|out|pulses|results|search)*"
 )
@@ -29,12 +32,12 @@ class Pairing:
 
     def __init__(self, listed: CandidateList, raw: RawFiles, named: Collection[Path], *, growing: bool) -> None:
         self._listed, self._raw, self._named, self._growing = listed, raw, named, growing
-        self._beams = {beam_number(line.beam) for line in listed.lines if not line.file} - {None}
+        self._beams = {beam_key(line.beam) for line in listed.lines if not line.file} - {None}
         self._pools, self._spans, self._choice = cache(self._pools_of), cache(self._spans_of), cache(self._choose)
 
     def timeline(self, line: Line) -> Timeline:
         """Raises InputError where several recordings fit, and NoData where none does."""
-        beam = beam_number(line.beam)
+        beam = beam_key(line.beam)
         found = self._choice(beam) if line.time_s is not None or line.mjd is None else self._holding(beam, line.mjd)
         if isinstance(found, InputError):
             raise found.with_traceback(None)
@@ -49,7 +52,7 @@ class Pairing:
         if not self._beams:
             return []
         starts, pool = {one.observation.start_mjd for one in with_candidates}, self._raw.given_in(None)
-        of_beams = [one for one, beam in zip(pool, beams_of(pool), strict=True) if beam is not None]
+        of_beams = [one for one, beam in zip(pool, numberings(pool)[0], strict=True) if beam is not None]
         return [one for one in of_beams if one.observation.start_mjd in starts]
 
     def _within_reach(self) -> Iterator[Pool]:
@@ -62,26 +65,45 @@ class Pairing:
         if len(here) != 1 or self._beams:
             yield from (raw.timelines(given), raw.given_in(folder), raw.given_in(None), raw.beside(folder))
 
-    def _pools_of(self, beam: int | None) -> list[Sequence[Timeline]]:
+    def _pools_of(self, beam: Beam | None) -> list[Sequence[Timeline]]:
         return [fitting for pool in self._within_reach() if pool and (fitting := self._of_beam(pool, beam))]
 
-    def _of_beam(self, pool: Pool, beam: int | None) -> Sequence[Timeline]:
+    def _of_beam(self, pool: Pool, beam: Beam | None) -> Sequence[Timeline]:
         """Those that may be of the line's beam or, if it has none, of the beam in the list's name."""
         listed = self._listed
         if beam is None:
-            beam = beam_number(listed.beam) if listed.beam else beam_in_name(listed.data_stem)
+            beam = beam_key(listed.beam) if listed.beam else beam_in_name(listed.data_stem)
             # Heimdall names its lists after beam 1 where the header has no beam.
-            is_default = listed.beam and beam == 1 and len(pool) == 1 and not beam_number(pool[0].observation.beam)
+            is_default = listed.beam and beam == 1 and len(pool) == 1 and not beam_key(pool[0].observation.beam)
             if beam is None or is_default or all(one.is_called(listed.data_stem) for one in pool):
                 return pool
-        beams = beams_of(pool)
-        if set(beams) == {None}:
-            return pool if len(self._beams) < 2 else ()
-        if listed.first_beam == 1 and 0 in beams:
-            beam -= 1
-        return [one for one, own in zip(pool, beams, strict=True) if own == beam]
+        choices = [self._as_listed(beams) for beams in numberings(pool)]
+        if set(choices[0]) == {None}:
+            return self._of_unknown_beam(pool, beam)
+        # Where headers and names count differently, the list's own beams may show which it follows.
+        choices = [beams for beams in choices if self._beams <= set(beams)] or choices
+        return [one for one, *own in zip(pool, *choices, strict=True) if beam in own]
 
-    def _spans_of(self, beam: int | None) -> list[tuple[np.ndarray, np.ndarray]]:
+    def _as_listed(self, beams: Sequence[Beam | None]) -> Sequence[Beam | None]:
+        """The files' beams, counted from 1 if they start at 0 and the list's program does not."""
+        if self._listed.first_beam == 1 and 0 in beams:
+            return [beam + 1 if isinstance(beam, int) else beam for beam in beams]
+        return beams
+
+    def _of_unknown_beam(self, pool: Pool, beam: Beam) -> Sequence[Timeline]:
+        """A header's beam 0 may be a placeholder, but is no reason to take the file for a later beam's."""
+        if len(self._beams) > 1:
+            return ()
+        return [
+            one
+            for one in pool
+            if beam in (0, 1)
+            or one.observation.beam is None
+            or one.path in self._named
+            or one.is_called(self._listed.data_stem)
+        ]
+
+    def _spans_of(self, beam: Beam | None) -> list[tuple[np.ndarray, np.ndarray]]:
         """The first and the last MJD of each recording, pool by pool."""
         spans = []
         for pool in self._pools(beam):
@@ -89,7 +111,7 @@ class Pairing:
             spans.append((starts, starts + [one.duration_s / 86400 for one in pool]))
         return spans
 
-    def _holding(self, beam: int | None, mjd: float) -> Timeline | InputError:
+    def _holding(self, beam: Beam | None, mjd: float) -> Timeline | InputError:
         for pool, (starts, ends) in zip(self._pools(beam), self._spans(beam), strict=True):
             if holding := [pool[at] for at in np.flatnonzero((starts <= mjd) & (mjd <= ends)).tolist()]:
                 return self._doubt(holding) if holding[1:] else holding[0]
@@ -98,7 +120,7 @@ class Pairing:
             return found  # which may be given its date by an option
         return NoData(f"no raw file{_of(beam)} holds MJD {mjd:.8f}")
 
-    def _choose(self, beam: int | None) -> Timeline | InputError:
+    def _choose(self, beam: Beam | None) -> Timeline | InputError:
         date = self._listed.mjd or self._listed.start_mjd
         for pool in self._pools(beam):
             on_date = [one for one in pool if date and one.holds(date, _NAME_SLACK_S)]
@@ -118,19 +140,32 @@ class Pairing:
         if one.is_called(listed.data_stem):
             if file.parent == listed.path.parent or is_named:
                 return False
-            if differ_in_number(listed.path.parent.name, file.parent.name):
+            if are_siblings(listed.path.parent.name, file.parent.name):
                 return True
         elif len(self._beams) > 1:  # the line's beam has chosen it
             return False
-        elif differ_in_number(listed.data_stem, file.stem):
+        elif are_siblings(listed.data_stem, file.stem, by_start=not is_named):
             return not (is_named and listed.mjd)
-        elif self._growing and not _NAMES_NO_FILE.fullmatch(listed.data_stem):
+        elif not is_named and self._points_elsewhere(one):
             return True
         return not self._beams and any(
             _is_about(other, one)
             for other in self._raw.names_in(file.parent).lists
             if (other.path in self._named or not is_named) and other.path != listed.path
         )
+
+    def _points_elsewhere(self, one: Timeline) -> bool:
+        """Whether the list's date, or a name that is more than a word such as "candidates", does not fit this file."""
+        listed = self._listed
+        date, slack_s = (listed.mjd, _TIME_ZONE_S) if listed.mjd else (listed.epoch_mjd, _BARYCENTRE_S)
+        is_dated = date is not None and one.observation.start_mjd is not None
+        if date is not None and is_dated and not one.holds(date, slack_s):
+            return True
+        if _NAMES_NO_FILE.fullmatch(listed.data_stem):
+            return False
+        # PRESTO's lists are named after their data, while other lists may be called anything.
+        is_after_data = f"{listed.data_stem}_DM" in listed.path.name and not is_dated
+        return self._growing or (is_after_data and set(parts(listed.data_stem)).isdisjoint(parts(one.path.stem)))
 
     def _from_date(self, whole: Timeline) -> Timeline:
         """Heimdall may have searched the files one by one: its times count from the file that puts them at its date."""
@@ -156,5 +191,5 @@ def _is_about(listed: CandidateList, one: Timeline) -> bool:
     return one.is_called(listed.data_stem) or bool(listed.mjd and one.holds(listed.mjd, _NAME_SLACK_S))
 
 
-def _of(beam: int | None) -> str:
+def _of(beam: Beam | None) -> str:
     return "" if beam is None else f" of beam {beam}"

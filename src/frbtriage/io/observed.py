@@ -10,9 +10,9 @@ from frbtriage.core.observation import Observation
 from frbtriage.io.headers import number, text
 from frbtriage.plumbing.angles import parse_dec, parse_ra
 from frbtriage.plumbing.errors import InputError
+from frbtriage.plumbing.tables.values import MJD_RANGE
 
 _PLACEHOLDERS = {"", "*", "none", "unknown", "unset", "n/a", "null", "fake"}
-_MJDS = (15020, 1e5)  # 1900 to 2132
 
 
 def label(value: Any) -> str | None:
@@ -21,7 +21,7 @@ def label(value: Any) -> str | None:
 
 
 def date(mjd: float | None) -> float | None:
-    return mjd if mjd is not None and _MJDS[0] <= mjd <= _MJDS[1] else None
+    return mjd if mjd is not None and MJD_RANGE[0] <= mjd <= MJD_RANGE[1] else None
 
 
 def beam(value: Any) -> str | None:

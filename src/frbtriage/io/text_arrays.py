@@ -12,6 +12,7 @@ from frbtriage.core.options import Options
 from frbtriage.core.waterfall import MIN_SAMPLES, Waterfall, check_shape
 from frbtriage.io.arrays import with_given_axes
 from frbtriage.plumbing.errors import InputError
+from frbtriage.plumbing.tables.values import SPREADSHEET_ERROR
 
 MIN_COLUMNS = 16  # the longest list of candidates that is all numbers, Heimdall's, has 14
 MAX_BYTES = 2**29
@@ -20,7 +21,6 @@ _MAX_TITLE_LINES = 100
 # A line of as many names, of which one is the DM, heads a list.
 _DM_COLUMN = re.compile(rf"^(?=.*\bdm\b(?! *[=:\d]))(?:[^\w\n]*+\w++){{{MIN_COLUMNS}}}", re.IGNORECASE | re.MULTILINE)
 _MISSING = {"", "--", "NA", "na", "N/A", "n/a", "null", "None"}
-_SPREADSHEET_ERROR = re.compile(r"#(?:N/A|DIV/0!|NUM!|VALUE!|REF!|NAME\?)")
 _NUMBER = re.compile(r"[-+]?(?:[\d.]+(?:e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
 
 
@@ -81,7 +81,7 @@ def _rows(file: TextIO) -> Iterator[tuple[int, list[str]]]:
     for line_number, whole in enumerate(iter(lambda: file.readline(_MAX_LINE), ""), 1):
         if len(whole) == _MAX_LINE:
             raise InputError(f"too large: line {line_number} is longer than {_MAX_LINE} characters")
-        line = _SPREADSHEET_ERROR.sub("nan", whole).partition("#")[0].rstrip("\r\n").replace('"', "")
+        line = SPREADSHEET_ERROR.sub("nan", whole).partition("#")[0].rstrip("\r\n").replace('"', "")
         if not line.strip():
             continue
         if not has_begun:

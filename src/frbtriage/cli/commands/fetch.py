@@ -52,12 +52,13 @@ def fetch(
 
 def _fetch_waterfalls(names: list[str], output: Path | None, catalogue: str | None) -> None:
     from frbtriage.inputs import fetch as library
+    from frbtriage.inputs.transfer import Unreachable
 
     bursts, failed = library.wanted(names, catalogue), 0
     for burst in track(bursts, "Fetching", len(bursts)):
         try:
             print(library.fetch(burst, output), flush=True)
-        except library.Unreachable:
+        except Unreachable:
             raise
         except InputError as error:
             print(f"frbtriage: {error}", file=sys.stderr)

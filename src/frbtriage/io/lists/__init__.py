@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 
 from frbtriage.io.lists.line import CandidateList, Line
-from frbtriage.io.lists.searches import by_name, is_search_name, read_search
+from frbtriage.io.lists.names import by_name, is_search_name
+from frbtriage.io.lists.searches import read_search
 from frbtriage.io.lists.table import read_candidate_table
 from frbtriage.plumbing.errors import InputError
 from frbtriage.plumbing.output import opening
@@ -15,6 +16,7 @@ __all__ = [
     "by_name",
     "has_header",
     "is_fits_table",
+    "is_list",
     "is_search_name",
     "is_your_table",
     "read_list",
@@ -31,6 +33,18 @@ def read_list(path: Path) -> CandidateList:
         raise InputError(f"{path}: unknown format: text, but not a table of candidates (file, DM, time)") from error
 
 
+def is_list(path: Path) -> bool:
+    """Whether a text file that goes by no search's name is meant as a list: by its header, or else by its lines."""
+    try:
+        return has_header(path) or any(_is_candidate(line) for line in read_list(path).lines)
+    except InputError:
+        return False
+
+
+def _is_candidate(line: Line) -> bool:
+    return line.error is None and (line.time_s, line.mjd, line.file) != (None, None, None)
+
+
 def is_fits_table(path: Path) -> bool:
     """Whether a FITS file holds a plain table, and so is not PSRFITS."""
     top = opening(path, 2**15)
@@ -43,6 +57,7 @@ def is_your_table(path: Path) -> bool:
 
 
 def has_header(path: Path) -> bool:
-    """Whether a text file starts with the names of columns, a DM's among them, and so is meant as a list."""
+    """Whether a text file starts with the names of columns, a DM's and a time's or file's among them."""
     first = opening(path, 4096).lstrip().partition("\n")[0]
-    return bool(re.search(r"(?i)\bdm\b", first)) and not re.search(r"(?<!\w)\d", first)
+    is_list = re.search(r"(?i)\bdm\b", first) and re.search(r"(?i)time|mjd|toa|tcand|utc|file(?!:)|path|name", first)
+    return bool(is_list) and not re.search(r"(?<!\w)\d", first)

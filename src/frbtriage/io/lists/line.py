@@ -49,7 +49,7 @@ class CandidateList:
         beam, mjd: The beam and the date in its own name, as Heimdall writes them.
         first_beam: The number of the first beam, where the program has a rule.
         barycentred: Whether its times run on the barycentre's clock; None if they may.
-        start_mjd: The date from which its times count, where it says so.
+        epoch_mjd: The date, on that clock, from which its times count, where it says so.
         position_deg: Where the search took the telescope to point.
         no_time: Why a line without a time cannot stand for the brightest burst of a recording.
         is_results: Whether frbtriage wrote it, so that its DMs are fitted ones.
@@ -63,10 +63,15 @@ class CandidateList:
     mjd: float | None = None
     first_beam: int | None = None
     barycentred: bool | None = False
-    start_mjd: float | None = None
+    epoch_mjd: float | None = None
     position_deg: tuple[float, float] | None = None
     no_time: str | None = None
     is_results: bool = False
+
+    @property
+    def start_mjd(self) -> float | None:
+        """The UTC from which its times count."""
+        return self.epoch_mjd if self.barycentred is False else None
 
     def place(self, line: Line) -> str:
         return f"{self.path}, {self.counted_in} {line.number}"

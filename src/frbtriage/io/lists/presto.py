@@ -27,5 +27,5 @@ def with_inf(listed: CandidateList) -> CandidateList:
         position = parse_ra(value("J2000 Right Ascension")), parse_dec(value("J2000 Declination"))
         listed = replace(listed, position_deg=position if any(position) else None)
     with suppress(ValueError):
-        listed = replace(listed, start_mjd=float(value("Epoch")) if listed.barycentred is False else None)
+        listed = replace(listed, epoch_mjd=float(value("Epoch")))
     return listed

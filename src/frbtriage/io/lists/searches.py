@@ -11,14 +11,14 @@ from pathlib import Path
 
 from frbtriage.io.lists import presto
 from frbtriage.io.lists.line import CandidateList, Line
+from frbtriage.io.lists.names import by_name, is_search_name, search_suffix
 from frbtriage.plumbing.angles import parse_dec, parse_ra
 from frbtriage.plumbing.errors import InputError
 from frbtriage.plumbing.output import opening
-from frbtriage.plumbing.tables.values import parse_mjd
+from frbtriage.plumbing.tables.layout import is_blank
+from frbtriage.plumbing.tables.values import SPREADSHEET_ERROR, is_number
 
 MAX_BYTES = 2**27
-_SUFFIX = re.compile(r"(?i)\.(cands?|singlepulse|spccl(\.log)?)$")
-_HEIMDALL_NAME = re.compile(r"(\d{4}-\d\d-\d\d)-(\d\d)[:_-](\d\d)[:_-](\d\d)(?:_(\d+|all))?")
 _FIRST_MJD = 40_000  # as seconds, this would be over eleven hours into a file
 _MAX_FILTER = 15
 _LINES_JUDGED = 20
@@ -42,34 +42,53 @@ def _whole(cell: str) -> int:
     return int(number)
 
 
+def _snr(cell: str) -> float | None:
+    """A search writes inf or nan where its noise was zero. The candidate may still be sound."""
+    return snr if math.isfinite(snr := float(cell)) else None
+
+
 def _heimdall(number: int, cells: list[str]) -> Line:
     snr, sample, time_s, log2_width, trial, dm = cells[:6]
-    _whole(trial), _number(cells[8])
-    beam = str(_whole(cells[13])) if len(cells) > 13 else None
-    width = 2.0 ** min(_whole(log2_width), 64)
-    return Line(number, _number(dm), _number(time_s), None, _whole(sample), _number(snr), None, width, None, beam)
+    _whole(trial), _number(cells[8])  # unused, but they tell this layout from others
+    return Line(
+        number,
+        dm=_number(dm),
+        time_s=_number(time_s),
+        sample=_whole(sample),
+        snr=_snr(snr),
+        width_samples=2.0 ** min(_whole(log2_width), 64),
+        beam=str(_whole(cells[13])) if len(cells) > 13 else None,
+    )
 
 
 def _heimdall_fork(number: int, cells: list[str]) -> Line:
-    """DSA-110's and GReX's. The time is an MJD in newer files."""
+    """DSA-110's and GReX's. The time is an MJD in newer files, and the boxcar a filter's number or a width."""
     snr, _, sample, time, boxcar, trial, dm, beam = cells
     when, size, _ = _number(time), _whole(boxcar), _whole(trial)
-    time_s, mjd = (None, when) if when >= _FIRST_MJD else (when, None)
-    width = 2.0**size if size <= _MAX_FILTER else size
-    return Line(number, _number(dm), time_s, mjd, _whole(sample), _number(snr), None, width, None, str(_whole(beam)))
+    return Line(
+        number,
+        dm=_number(dm),
+        time_s=when if when < _FIRST_MJD else None,
+        mjd=when if when >= _FIRST_MJD else None,
+        sample=_whole(sample),
+        snr=_snr(snr),
+        width_samples=2.0**size if size <= _MAX_FILTER else size,
+        beam=str(_whole(beam)),
+    )
 
 
 def _presto(number: int, cells: list[str]) -> Line:
-    dm, snr, time_s, sample, downfact = map(_number, cells[:5])
+    dm, time_s, sample, downfact = map(_number, cells[:1] + cells[2:5])
     # Its samples may be binned ones, whose length only their ratio to the time shows.
-    return Line(number, dm, time_s, snr=snr, width_s=downfact * time_s / sample if time_s * sample > 0 else None)
+    width_s = downfact * time_s / sample if time_s * sample > 0 else None
+    return Line(number, dm=dm, time_s=time_s, snr=_snr(cells[1]), width_s=width_s)
 
 
 def _transientx(number: int, cells: list[str]) -> Line:
     beam, _, mjd, dm, width_ms, snr, low_mhz, high_mhz = cells[:8]
     _number(low_mhz), _number(high_mhz)
     width_s = _number(width_ms) / 1e3
-    return Line(number, _number(dm), mjd=_mjd(mjd), snr=_number(snr), width_s=width_s, file=cells[10], beam=beam)
+    return Line(number, dm=_number(dm), mjd=_mjd(mjd), snr=_snr(snr), width_s=width_s, file=cells[10], beam=beam)
 
 
 @lru_cache(4096)
@@ -82,7 +101,7 @@ def _meertrap(number: int, cells: list[str]) -> Line:
     _, mjd, dm, width_ms, snr, beam, mode, ra, dec = cells[:9]
     if not mode.isalpha():
         raise ValueError(mode)
-    line = Line(number, _number(dm), mjd=_mjd(mjd), snr=_number(snr), width_s=_number(width_ms) / 1e3)
+    line = Line(number, dm=_number(dm), mjd=_mjd(mjd), snr=_snr(snr), width_s=_number(width_ms) / 1e3)
     return line._replace(file=cells[-2], beam=beam, options=_position(ra, dec))
 
 
@@ -105,15 +124,22 @@ _HEIMDALL_FORK = _Layout("Heimdall (S/N, two samples, time, filter, DM trial, DM
 _BY_SUFFIX = {"cand": _HEIMDALL, "cands": _TRANSIENTX, "singlepulse": _PRESTO, "spccl": _MEERTRAP}
 
 
-def is_search_name(path: Path) -> bool:
-    return bool(_SUFFIX.search(path.name))
+def _cells(text: str, *, is_named: bool) -> list[str]:
+    """A line's cells, or none for a remark. A list that `is_named` as a search's may come from a spreadsheet."""
+    text = SPREADSHEET_ERROR.sub("error", text.replace('"', "")).strip()
+    if text.startswith("#") or is_blank(text):
+        return []
+    if is_named and text.count(";") >= 4:
+        return [cell.strip() for cell in text.replace(",", ".").rstrip(";").split(";")]
+    if text.count("\t") >= 10:  # a file's name may then hold spaces
+        return [cell.strip() for cell in text.split("\t")]
+    if is_named and "\t" not in text and text.count(",") >= 4 and not re.search(r"\d +\d", text):
+        return [cell.strip() for cell in text.rstrip(",").split(",")]
+    return text.partition("#")[0].split()
 
 
-def _cells(text: str) -> list[str]:
-    """Where tabs part the cells, a file's name may hold spaces."""
-    if text.count("\t") >= 10 and not text.startswith("#"):
-        return [cell.strip() for cell in text.strip().split("\t")]
-    return text.partition("#")[0].split() if not text.startswith("```") else []
+def _is_title(cells: list[str]) -> bool:
+    return cells[0][:1].isalpha() and 2 * sum(map(is_number, cells)) < len(cells)
 
 
 def _parse(layout: _Layout, number: int, cells: list[str]) -> Line | None:
@@ -123,10 +149,10 @@ def _parse(layout: _Layout, number: int, cells: list[str]) -> Line | None:
 
 
 def _recognise(path: Path) -> tuple[_Layout, int] | None:
-    """The layout that fits most of the first lines, and their number of cells."""
+    """The layout that fits most of the first lines, and their number of cells: 0 where only the name tells."""
     top = [text.strip() for text in opening(path).splitlines()]
-    rows = [cells for cells in map(_cells, top) if cells][:_LINES_JUDGED]
-    suffix = found[1].lower().removesuffix(".log") if (found := _SUFFIX.search(path.name)) else ""
+    suffix = search_suffix(path)
+    rows = [cells for text in top if (cells := _cells(text, is_named=bool(suffix)))][:_LINES_JUDGED]
     is_presto = suffix == "singlepulse" or any(re.match(r"(?i)#\s*DM\s+Sigma\s+Time", text) for text in top)
     layouts = [_PRESTO] if is_presto else [_MEERTRAP, _HEIMDALL, _HEIMDALL_FORK, _TRANSIENTX]
     fits = Counter(
@@ -148,27 +174,21 @@ def read_search(path: Path) -> CandidateList | None:
     layout, n_cells = recognised
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path}: too large: over {MAX_BYTES} bytes; split the list")
-    lines = []
+    lines: list[Line] = []
+    is_named = is_search_name(path)
     for number, text in enumerate(path.read_text("utf-8-sig", "replace").split("\n"), 1):
-        if cells := _cells(text):
-            line = _parse(layout, number, cells) if len(cells) == n_cells or layout is _PRESTO else None
-            if line is None:
-                line = Line(number, error=f"expected the columns of {layout.columns}, found {text.strip()[:60]!r}")
-                if not n_cells:
-                    raise InputError(f"{path}, line {number}: {line.error}")
+        if not (cells := _cells(text, is_named=is_named)):
+            continue
+        if (len(cells) == n_cells or layout is _PRESTO) and (line := _parse(layout, number, cells)):
             lines.append(line)
+        elif lines or not (n_cells and _is_title(cells)):
+            error = f"expected the columns of {layout.columns}, found {text.strip()[:60]!r}"
+            if not n_cells:
+                raise InputError(f"{path}, line {number}: {error}")
+            lines.append(Line(number, error=error))
     listed = replace(by_name(path), lines=lines)
     if layout is _PRESTO:
         return presto.with_inf(listed)
-    return replace(listed, first_beam=1) if layout is _HEIMDALL else listed
-
-
-def by_name(path: Path) -> CandidateList:
-    """What a list's name alone says. PRESTO adds the DM to a stem; Heimdall gives its first sample's UTC and beam."""
-    stem = re.sub(r"_DM[\d.]+$", "", _SUFFIX.sub("", path.name) if is_search_name(path) else path.stem)
-    listed = CandidateList(path, [], data_stem=stem)
-    if named := _HEIMDALL_NAME.fullmatch(stem):
-        with suppress(ValueError):
-            mjd = parse_mjd("{}T{}:{}:{}".format(*named.groups()))
-            return replace(listed, mjd=mjd, beam=named[5] if named[5] != "all" else None, first_beam=1)
+    if layout is _HEIMDALL:  # which counts beams from 1, though a beam 0 shows that this copy does not
+        return replace(listed, first_beam=0 if any(line.beam == "0" for line in lines) else 1)
     return listed

@@ -1,14 +1,14 @@
 """Tables of candidates with a header: a user's, your's, FETCH's results, and our own results and labels."""
 
 import logging
-import re
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from frbtriage.io.lists import other_columns
 from frbtriage.io.lists.line import CandidateList, Line
 from frbtriage.plumbing.errors import InputError
-from frbtriage.plumbing.tables import Column, is_missing, problems, read_table
+from frbtriage.plumbing.tables import Column, is_missing, list_bad_rows, problems, read_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,15 +25,16 @@ def _optional(name: str, *aliases: str, kind: Any = "number", unit: str = "") ->
 _FILES = ("path", "filename", "fname", "filepath", "filterbank", "fil", "fil_file", "data_file", "candidate")
 _TIMES = ("time_s", "time_ms [ms]", "tcand", "stime", "toa", "toa_s", "arrival_time", "arrival_s", "t", "t_s", "t_sec")
 _DATES = ("mjds", "time_mjd", "toa_mjd", "mjd_topo", "utc", "time_utc", "toa_utc", "datetime", "timestamp", "jd")
+_BEAMS = ("ibeam", "beam_id", "beam_no", "beam_nr", "beam_num", "beam_number", "beam_index", "beam_idx", "beam_name")
 _LINE = (
     _optional("file", *_FILES, kind="text"),
     _optional("name", "tns_name", kind="text"),
-    _optional("dm", "dispersion_measure", "dm_pc_cm3", unit="pc/cm3"),
+    _optional("dm", "dispersion_measure", "dm_pc_cm3", "best_dm", "dm_best", "cand_dm", "dm_opt", unit="pc/cm3"),
     _optional("time", *_TIMES, "seconds", "time_sec", unit="s"),
-    _optional("beam", "ibeam", kind="text"),
+    _optional("beam", *_BEAMS, kind="text"),
 )
 _DATE = _optional("mjd", *_DATES, "date", kind="mjd")
-# These only help to sift and to search, so a bad cell among them costs its row nothing.
+# These only help to sift and to search, so a bad cell among them costs its row nothing but a warning.
 _HINTS = (
     _optional("num_files"),
     _optional("snr", "S/N", "sigma"),
@@ -63,15 +64,6 @@ _OPTIONS = (
     _optional("polarisation", kind="text"),
 )
 _RESULTS_KEEP = ("ra_deg", "dec_deg", "radius_deg", "telescope")
-_NO_TIME = re.compile(
-    r"(?i)(?<![a-z])(id|index|no|n|num|number|unnamed|label|class|rank|score|prob\w*|p|width|boxcar|dm|z|flux|fluence"
-    r"|freq\w*|mhz|bandwidth|rm|gl|gb|err\w*|snr|members|priority|tsamp|notes?|comments?)(?![a-z])|time.?(res|samp)"
-)
-_LIKE_TIME = re.compile(
-    r"(?i)time(?!.?(res|samp))|mjd|toa|arriv|sec(ond)?s?\b|utc|epoch|(?<![a-z])t(?![a-z])"
-    r"|(samp(le)?|bin|peak|start|spectrum)[\W_]*(index|no|num)"
-)
-_DATA_NAME = re.compile(r"(?i).+\.(fil|fits|sf|h5|hdf5|np[yz]|ar)")
 
 
 def read_candidate_table(path: Path) -> CandidateList:
@@ -83,13 +75,16 @@ def read_candidate_table(path: Path) -> CandidateList:
         columns = [dated if column.name == "mjd" else column for column in columns if column.name != "time"]
         table = read_table(path, columns, strict=False)
     has_time = "time" in table or "mjd" in table
-    others = _other_columns(path, table) if "file" not in table or not has_time else {}
-    if "file" not in table and (header := _naming_files(others, path)):
+    others = other_columns.read_others(path, table, columns) if "file" not in table or not has_time else {}
+    if "file" not in table and (header := other_columns.naming_files(others, path)):
         table["file"] = others.pop(header)
     if not (has_time or "file" in table or "dm" in table):
         raise InputError(f"{path}: has no column named file, dm, time or mjd")
     for note in table.attrs["notes"]:
         _log.warning("%s: %s", path, note)
+    hints = ["snr", "width_ms", "num_files", *["log2_width"] * _is_yours(table)]
+    if left_out := list_bad_rows(table.loc[problems(table, []) == ""], hints):
+        _log.warning("These cells are left out, and their rows are read without them:\n%s", "\n".join(left_out))
     if table.empty:
         _log.warning("%s has a header and no candidates", path)
     is_results = {"status", "type", "name", "file"} <= set(table)
@@ -104,35 +99,14 @@ def _times_are_dates(table: "pd.DataFrame") -> bool:
     )
 
 
-def _other_columns(path: Path, table: "pd.DataFrame") -> dict[str, list[str]]:
-    """The cells of the columns that were not asked for, with the names, which may be those of files."""
-    headers = [header for header in table.attrs["unread"] if re.search(r"\w", header)]
-    others = {"name": table["name"].tolist()} if "name" in table else {}
-    if headers:
-        wanted = [Column(f"other {at}", (header,), required=False) for at, header in enumerate(headers)]
-        again = read_table(path, [*_LINE, _DATE, *_HINTS, *_OPTIONS, *wanted], strict=False)
-        others |= {column.aliases[0]: again[column.name].tolist() for column in wanted if column.name in again}
-    return others
-
-
-def _naming_files(others: dict[str, list[str]], path: Path) -> str | None:
-    """The header of the column that names data files, under whatever name."""
-    found = [header for header, cells in others.items() if any(map(_DATA_NAME.fullmatch, cells[:100]))]
-    if len(found) > 1:
-        raise InputError(f"{path}: both {found[0]!r} and {found[1]!r} name files; call the one to read file")
-    return found[0] if found else None
-
-
-def _why_no_time(table: "pd.DataFrame", others: dict[str, list[str]], has_time: bool) -> str | None:
+def _why_no_time(table: "pd.DataFrame", others: other_columns.Cells, has_time: bool) -> str | None:
     if has_time:
         return "the time is empty"
-    for header, cells in others.items():
-        has_figures = header != "name" and any(re.match(r"[+.]?\d", cell) for cell in cells[:100])
-        if _LIKE_TIME.search(header) or (has_figures and not _NO_TIME.search(header)):
-            return (
-                f"cannot tell whether the column {header[:30]!r} gives the time; "
-                "name it time (in seconds) or mjd, or ask for the `brightest` burst"
-            )
+    if header := other_columns.maybe_time(others):
+        return (
+            f"cannot tell whether the column {header[:30]!r} gives the time; "
+            "name it time (in seconds) or mjd, or ask for the `brightest` burst"
+        )
     if table["file"].duplicated().any() if "file" in table else len(table) > 1:
         return "the table lists a file more than once, so it needs a column named time (in seconds) or mjd"
     return None
@@ -168,10 +142,16 @@ def _lines(table: "pd.DataFrame", is_results: bool) -> list[Line]:
     )
     if is_results and "dm" in table:
         table["dm"] = table["dm"].clip(lower=0)
-    faults = [[reason or None for reason in reasons] for reasons in (errors, problems(table, ["mjd"]))]
-    names = ("dm", "time", "mjd", "sample", "snr", "width_s", "width_samples", "file", "beam", "num_files", "name")
-    rows = zip(table.index.tolist(), *(_cells(table, name) for name in names), stated, *faults, strict=True)
-    return list(map(Line._make, rows))
+    fields: dict[str, list[Any]] = {name: _cells(table, name) for name in Line._fields}
+    fields |= {
+        "number": table.index.tolist(),
+        "time_s": _cells(table, "time"),
+        "n_files": _cells(table, "num_files"),
+        "options": stated,
+        "error": [reason or None for reason in errors],
+        "bad_date": [reason or None for reason in problems(table, ["mjd"])],
+    }
+    return list(map(Line._make, zip(*fields.values(), strict=True)))
 
 
 def _is_yours(table: "pd.DataFrame") -> bool:

@@ -13,12 +13,11 @@ from frbtriage.plumbing.errors import InputError
 from frbtriage.plumbing.tables.cells import RawTable
 from frbtriage.plumbing.tables.columns import Column, Match, require
 from frbtriage.plumbing.tables.layout import Layout, find_layout, is_blank, split
-from frbtriage.plumbing.tables.values import decimal_mark, is_number
+from frbtriage.plumbing.tables.values import SPREADSHEET_ERROR, decimal_mark, is_number
 
 MAX_LINES_ABOVE_HEADER = 500
 MAX_LINE_CHARACTERS = 100_000
 _ROWS_AT_ONCE = 20_000
-_SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 _COMMENT = re.compile(r"#([\s#]|FRB)")
 
 
@@ -76,7 +75,7 @@ class _Rows:
 
     def _is_aside(self, line: str, cells: list[str], lines_up: bool) -> bool:
         """Whether this is a comment or a spreadsheet's totals. A row whose name is `#1` or `Total` is neither."""
-        if line.startswith("#") and not _SPREADSHEET_ERROR.match(line):
+        if line.startswith("#") and not SPREADSHEET_ERROR.match(line):
             return not lines_up or 0 in self._numeric or bool(_COMMENT.match(line))
         is_total = line.startswith(("Total", "TOTAL")) and cells[0].strip().lower() == "total"
         return is_total and len(cells) > 1 and all(is_number(cell) or not cell.strip() for cell in cells[1:])

@@ -46,7 +46,8 @@ def _read_astropy(path: Path, columns: Sequence[Column], *, form: str) -> RawTab
     except InputError:
         raise
     except Exception as error:  # Astropy raises all sorts on a damaged file
-        raise InputError(f"{path}: cannot be read as a table in {form.upper()}: {error}") from error
+        cause = " ".join(str(error).split())
+        raise InputError(f"{path}: cannot be read as a table in {form.upper()}: {cause}") from error
 
 
 def _from_rows(path: Path, rows: Any, columns: Sequence[Column]) -> RawTable:

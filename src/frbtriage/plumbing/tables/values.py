@@ -9,6 +9,7 @@ from decimal import Decimal
 
 MISSING_NUMBER = -9999  # as CHIME/FRB writes it
 MJD_RANGE = (15_020, 100_000)  # the years 1900 to 2132
+SPREADSHEET_ERROR = re.compile(r"#(?:N/A|[A-Z/0]+[!?])")  # which is no comment
 _MISSING = re.compile(r"|nan|nat|na|<na>|#?n/a|null|none|\*|[-\N{EN DASH}\N{EM DASH}]+|\.\.\.|-9\s?999([.,]0*)?")
 _GROUPED_MISSING = re.compile(r"-9[.,]999([.,]0*)?")
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.ASCII)

@@ -65,7 +65,7 @@ def _plain_rows(rows: Any, columns: Sequence[str], digits: int | None) -> Iterat
     if hasattr(rows, "iloc"):
         rows = (row for batch in _batches(rows) for row in batch.to_dict("records"))
     figures = [(name, _digits_of(name, digits)) for name in columns]
-    return ([_plain(row.get(name), kept) for name, kept in figures] for row in rows)
+    return ([None if (cell := row.get(name)) is None else _plain(cell, kept) for name, kept in figures] for row in rows)
 
 
 def _batches(frame: "pd.DataFrame") -> Iterator["pd.DataFrame"]:
@@ -87,7 +87,9 @@ def _column_cells(column: "pd.Series", digits: int | None) -> list[str]:
 
 
 def _write_delimited(file: TextIO, rows: Any, columns: Sequence[str], digits: int | None, separator: str) -> None:
-    cells: Iterable[Sequence[str]] = (list(map(_cell, row)) for row in _plain_rows(rows, columns, digits))
+    cells: Iterable[Sequence[str]] = (
+        ["" if cell is None else _cell(cell) for cell in row] for row in _plain_rows(rows, columns, digits)
+    )
     if hasattr(rows, "iloc"):
         cells = chain.from_iterable(
             zip(*(_column_cells(batch[name], _digits_of(name, digits)) for name in columns), strict=True)

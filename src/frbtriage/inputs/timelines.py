@@ -23,11 +23,6 @@ def _pattern(name: str) -> str:
     return re.sub(r"\d+", "0", name)
 
 
-def differ_in_number(one: str, other: str) -> bool:
-    """Whether these name two of a series, as obs1 and obs2 do."""
-    return one != other and _pattern(one) == _pattern(other)
-
-
 class NoData(InputError):
     """The data are not there, and may yet come."""
 
