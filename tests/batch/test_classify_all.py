@@ -11,6 +11,7 @@ from nights import FREQ_MHZ, heimdall, save_recording, spectra
 
 import frbtriage
 from frbtriage import pipeline, search
+from frbtriage.batch import sifting
 
 TIMES_S = [0.5, 1.5, 1.56, 3.0]
 
@@ -96,6 +97,27 @@ def test_a_best_line_that_fails_leaves_its_event_to_the_next(recording, monkeypa
     recording.with_suffix(".cand").write_text(heimdall((3.0, 300, 35), (3.0, 301, 34), (3.0, 298, 30)))
     failed, best, other = frbtriage.classify_all(recording.with_suffix(".cand"), fit=False, jobs=1)
     assert (failed.status, best.type, other.duplicate_of) == ("error", "I", best.id)
+
+
+def test_an_event_whose_lines_all_fail_is_not_sifted_again_for_each(recording, monkeypatch):
+    sifts = []
+    monkeypatch.setattr(pipeline, "prepare", lambda *_, **__: [][0])
+    monkeypatch.setattr(
+        sifting, "sift", lambda *lines, real=sifting.sift, **more: sifts.append(1) or real(*lines, **more)
+    )
+    recording.with_suffix(".cand").write_text(heimdall(*((3.0, 300, 35 - number / 10) for number in range(9))))
+    results = frbtriage.classify_all(recording.with_suffix(".cand"), fit=False, jobs=1)
+    assert (results.summary(), len(sifts)) == ("9 failed", 2)
+
+
+def test_a_burst_that_fails_costs_a_recording_none_of_its_others(recording, monkeypatch):
+    def prepare(waterfall, real=pipeline.prepare, **options):
+        return [][0] if 1 < waterfall.expected_s < 2 else real(waterfall, **options)
+
+    monkeypatch.setattr(pipeline, "prepare", prepare)
+    results = frbtriage.classify_all(recording, dm=300, fit=False)
+    assert [one.status for one in results] == ["ok", "error", "error", "ok"]
+    assert [one.time_s for one in results] == pytest.approx(TIMES_S, abs=0.002)
 
 
 def test_python_and_the_command_give_the_same_rows(cli, recording, tmp_path):

@@ -232,6 +232,12 @@ def test_a_recording_behind_an_empty_list_is_no_error(folder, log, live, first):
     assert log_rows(log) == []
 
 
+def test_the_table_of_your_gives_the_dms_for_its_recording(folder, log, once):
+    data = save_recording(folder / "scan.fil", spectra((1.0, 300, 30)))
+    write(folder / "results.csv", f"file,snr,stime,width,dm,label,chan_mask_path,num_files\n{data},30,1.0,2,300,0,,1\n")
+    assert (once().status, once().status, times(log)) == (0, 0, pytest.approx([1], abs=0.003))
+
+
 def test_a_list_that_is_rewritten_repeats_no_line_and_reads_none_again(folder, log, once, reads):
     save_recording(folder / "scan.fil", spectra((1.0, 300, 30), (3.0, 300, 30)))
     lines = heimdall((3.0, 300, 30), (3.0, 300, 30)) + "30 1 2 x y z 1 1 1\n"

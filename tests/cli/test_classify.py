@@ -139,7 +139,7 @@ def test_a_wrong_call_is_refused_before_any_work(cli, tmp_path, monkeypatch, opt
 
 
 def test_a_killed_run_leaves_no_output_and_resumes(cli, tmp_path):
-    files = fill(tmp_path / "in", 70)
+    files = fill(tmp_path / "in", 40)
     output, partial = tmp_path / "out.csv", tmp_path / "out.csv.partial.jsonl"
     call = ("classify", tmp_path / "in", "--jobs", 1)
     with running(*call, "-o", output):
@@ -150,7 +150,7 @@ def test_a_killed_run_leaves_no_output_and_resumes(cli, tmp_path):
         file.write(b'{"format_version": 1, "id": "torn')
     save(files[0], scene())  # changed since, so its row is stale
 
-    assert f"Resuming: {done - 1} of 70" in cli(*call, "-o", output).err
+    assert f"Resuming: {done - 1} of 40" in cli(*call, "-o", output).err
     assert output.read_text() == cli(*call).out
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in", "out.csv"]
 

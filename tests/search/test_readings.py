@@ -5,10 +5,12 @@ import pytest
 import writers
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from nights import save_recording, spectra
 
 from frbtriage import Waterfall, io, read, search
 from frbtriage.core.options import Options
 from frbtriage.core.recording import Recording
+from frbtriage.search import whole_file
 from frbtriage.search.dedisperse import Dedisperser
 from frbtriage.search.peak import peak
 
@@ -62,6 +64,24 @@ def test_a_bit_order_that_the_burst_cannot_show_is_flagged_only_if_it_matters(tm
 def test_a_file_with_refdm_may_be_dedispersed_or_not(tmp_path, left, options):
     waterfall = read(writers.filterbank(tmp_path / "a", scene(left) + 50, FREQ, DT, refdm=DM), **options)
     assert waterfall.dm == DM and waterfall.expected_s == pytest.approx(1, abs=DT) and peak(waterfall).snr > 33
+
+
+@pytest.mark.parametrize("refdm", [100.0, 200.0, 280.0])
+@pytest.mark.parametrize("options", [{}, {"time_s": 1}])
+def test_a_file_may_be_dedispersed_at_another_dm_than_its_bursts(tmp_path, refdm, options):
+    waterfall = read(save_recording(tmp_path / "a", spectra((1, DM - refdm, 60)), refdm=refdm), dm=DM, **options)
+    assert waterfall.expected_s == pytest.approx(1, abs=2 * DT) and peak(waterfall).snr > 50
+
+
+@pytest.mark.parametrize(("first_dm", "times_s"), [(300, [1]), (0, [1, 5])])
+def test_a_sweep_anywhere_in_a_long_file_with_refdm_shows_undispersed_pulses_to_be_rfi(
+    tmp_path, monkeypatch, first_dm, times_s
+):
+    monkeypatch.setattr(whole_file, "_MAX_SPAN", 3000)
+    path = save_recording(tmp_path / "a.fil", spectra((1, first_dm, 30), (5, 0, 30), seconds=6), refdm=300.0)
+    recording, options = io.open(path), Options(dm=300)
+    found = [one for span in search.spans(recording, options) for one in search.every_burst(recording, options, span)]
+    assert [one.expected_s for one in found] == pytest.approx(times_s, abs=0.003)
 
 
 def test_the_cut_out_carries_stokes_and_the_observation(tmp_path):

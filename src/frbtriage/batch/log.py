@@ -91,7 +91,7 @@ class Log:
         row = row | {"id": unused_id(row["id"], self._admitted, self.lines)}
         line, earlier = _Line.of(row), self._earlier(origin)
         if line.failure is not None:
-            is_news = not earlier or earlier[-1].failure != line.failure
+            is_news = not any(one.failure == line.failure and one.time_s == line.time_s for one in earlier)
         elif not line.is_burst:
             is_news = not self.has(origin)
         elif same := [one for one in earlier if one.is_burst and (not origin.searched or one.is_at(line))]:

@@ -20,6 +20,7 @@ from frbtriage.plumbing.errors import InputError
 from frbtriage.plumbing.parallel import ALL_CORES, ordered_map
 from frbtriage.review.picture import Picture
 
+_DIED = "the process that read it died: out of memory, or a damaged file"
 _MOST_SUSPECTS = 200  # after a worker's death, so many tasks go one at a time to find the one that killed it
 
 
@@ -53,7 +54,7 @@ def without_needless_none(outcomes: list[Outcome]) -> list[Outcome]:
     kept: dict[object, Outcome] = {}
     for place, one in enumerate(outcomes):
         if one.row["type"] != "none":
-            kept.setdefault(place if is_burst(one.row) else one.row["message"], one)
+            kept.setdefault(place if is_burst(one.row) else (one.row["message"], one.row["time_s"]), one)
     return list(kept.values()) or sorted(outcomes, key=lambda one: one.row["snr"])[-1:]
 
 
@@ -72,19 +73,14 @@ class _Work:
     folder: Path
 
     def __call__(self, task: Task) -> list[Outcome]:
-        source, placed = task.source, task.source.under(self.folder)
+        source = task.source
         try:
-            opened = placed.open()
+            opened = source.under(self.folder).open()
             if isinstance(opened, Recording) and opened.fold is None and _wants_every_burst(source):
                 return self._search(task, opened)
             return [self._classify(source, burst_in(source.path, opened, source.options))]
-        except InputError as error:
-            own_name = f"^({re.escape(str(placed.path))}|{re.escape(str(source.path))})[:,] "  # it has its own column
-            return self.failure(source, re.sub(own_name, "", str(error)))
-        except MemoryError:
-            return self.failure(source, "too large for the memory that is free")
         except Exception as error:  # one odd file must not end a night's run
-            return self.failure(source, f"unexpected {type(error).__name__}: {error}")
+            return [self.failure(source, error)]
 
     def _search(self, task: Task, recording: Recording) -> list[Outcome]:
         source, options = task.source, task.source.options
@@ -94,7 +90,12 @@ class _Work:
                 for span in [task.span] if task.span else search.spans(recording, options):
                     yield from search.every_burst(recording, options, span)
 
-        outcomes = [self._classify(source, observed(waterfall, options)) for waterfall in found()]
+        outcomes = []
+        for waterfall in found():
+            try:
+                outcomes.append(self._classify(source, observed(waterfall, options)))
+            except Exception as error:  # nor one odd burst a recording's search
+                outcomes.append(self.failure(source, error, waterfall.expected_s))
         if not outcomes and task.last:
             with blaming(source.path):
                 quiet = observed(search.quiet(recording, options), options)
@@ -107,9 +108,16 @@ class _Work:
         result = self.pipeline(waterfall, source.options, file=str(source.path))
         return Outcome(rounded(result.row()), Picture.of(result).packed() if self.pictures else None)
 
-    def failure(self, source: Source, message: str) -> list[Outcome]:
-        name, time_s = source.name or source.path.stem, source.options.time_s
-        return [Outcome(rounded(failed_row(str(source.path), name, message, time_s=time_s, fit=self.pipeline.fit)))]
+    def failure(self, source: Source, error: Exception, time_s: float | None = None) -> Outcome:
+        if isinstance(error, InputError):
+            names = "|".join(re.escape(str(path)) for path in (self.folder / source.path, source.path))
+            message = re.sub(f"^({names})[:,] ", "", str(error))  # the file has its own column
+        elif isinstance(error, MemoryError):
+            message = "too large for the memory that is free"
+        else:
+            message = f"unexpected {type(error).__name__}: {error}"
+        name, time_s = source.name or source.path.stem, source.options.time_s if time_s is None else time_s
+        return Outcome(rounded(failed_row(str(source.path), name, message, time_s=time_s, fit=self.pipeline.fit)))
 
 
 def run_tasks(tasks: Sequence[Task], settings: Settings, *, pictures: bool = False) -> Iterator[list[Outcome]]:
@@ -127,6 +135,6 @@ def run_tasks(tasks: Sequence[Task], settings: Settings, *, pictures: bool = Fal
         except BrokenExecutor:
             jobs = jobs or ALL_CORES  # no suspect may be tried in this process
             if suspects:
-                yield work.failure(share[0].source, "the process that read it died: out of memory, or a damaged file")
+                yield [work.failure(share[0].source, InputError(_DIED))]
                 done += 1
             suspects = 0 if suspects else _MOST_SUSPECTS

@@ -49,7 +49,7 @@ def best_reading(
     if not others:
         return found
 
-    own, *snrs = (_snr_of(burst, first.dt_s, reading) for reading in readings)
+    own, *snrs = (_snr_of(burst, first, reading) for reading in readings)
     best, rival = max(snrs), others[int(np.argmax(snrs))]
     if best**2 > own**2 + _CLEARLY and best > 1.01 * own:
         return search(rival)
@@ -58,10 +58,14 @@ def best_reading(
     return found
 
 
-def _snr_of(burst: Detection, dt_s: float, reading: Dedisperser) -> float:
-    centre, width = (samples * dt_s / reading.dt_s for samples in (burst.peak.centre, burst.peak.width))
-    near = search_around(reading, centre, 2 * width, width).bursts
-    return max((one.peak.snr for one in near if abs(one.peak.centre - centre) < 2 * width + 8), default=0)
+def _snr_of(burst: Detection, first: Dedisperser, reading: Dedisperser) -> float:
+    """Under another sweep, the same samples belong to a pulse that lies as far off as their lags differ."""
+    peak, ratio = burst.peak, first.dt_s / reading.dt_s
+    moved = (first.shifts * ratio - reading.shifts)[first.channels(peak.low, peak.high)]
+    centre, width = peak.centre * ratio + (moved.min() + moved.max()) / 2, peak.width * ratio
+    reach = 2 * width + np.ptp(moved) / 2
+    near = search_around(reading, centre, reach, width).bursts
+    return max((one.peak.snr for one in near if abs(one.peak.centre - centre) < reach + 8), default=0)
 
 
 def _flag(data: Dedisperser, flag: Flag) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from itertools import pairwise
 
 import numpy as np
@@ -25,6 +25,7 @@ from frbtriage.search.sub_bands import SubBands
 _MAX_SPAN = 2**19  # samples
 _SHORT_S = 30
 _MIN_SPAN_VALUES = 2**24
+_MOST_WITNESSES = 16  # spans that are searched to learn whether a file is dedispersed already
 
 
 def spans(recording: Recording, options: Options) -> list[tuple[float, float]]:
@@ -96,11 +97,31 @@ def _threshold(options: Options) -> float:
 
 
 def _search(recording: Recording, options: Options, span: tuple[float, float]) -> Findings:
+    readings = dedispersers(recording, options)
+    found = _search_readings(readings, options, span)
+    if found.data.recording.dm != recording.dm and _is_swept_somewhere(recording, options):  # so this one is RFI
+        return _search_readings([one for one in readings if one.recording.dm == recording.dm], options, span)
+    return found
+
+
+def _search_readings(readings: list[Dedisperser], options: Options, span: tuple[float, float]) -> Findings:
     def search(data: Dedisperser) -> Findings:
         start = round(span[0] / data.dt_s) - _margin(data) if span[0] > 0 else -int(data.shifts.max())
         return search_stretch(data, start, round(span[1] / data.dt_s) + _margin(data), _faintest(options))
 
-    return best_reading(dedispersers(recording, options), search, partial(_brightest, options=options))
+    return best_reading(readings, search, partial(_brightest, options=options))
+
+
+@lru_cache(maxsize=4)
+def _is_swept_somewhere(recording: Recording, options: Options) -> bool:
+    """Whether a burst in any part of a long file shows that it is not dedispersed, whatever its header allows."""
+    every = spans(recording, options)
+    for span in every[:: -(-len(every) // _MOST_WITNESSES)] if len(every) > 1 else ():
+        found = _search_readings(dedispersers(recording, options), options, span)
+        clear = (burst.peak.is_swept and burst.peak.snr > 1.5 * SEARCH_SNR for burst in found.bursts)
+        if found.data.recording.dm == recording.dm and any(clear):
+            return True
+    return False
 
 
 def _faintest(options: Options) -> float:
