@@ -146,3 +146,12 @@ def test_only_what_may_be_data_or_candidates_is_an_error_in_a_working_folder(tmp
         (tmp_path / name).write_bytes(gzip.compress(PRESTO.encode()))
     names = [source.path.name for source in sources([tmp_path])]
     assert names == ["broken.fil", "obs_DM5.00.singlepulse.gz", "obs.fil", "obs.fil"]
+
+
+@pytest.mark.parametrize(
+    ("in_headers", "expected"), [((None, None), ["1", "2"]), ((0, 0), ["1", "2"]), ((0, 1), [None, None])]
+)
+def test_a_files_name_gives_the_beam_that_its_header_lacks(tmp_path, in_headers, expected):
+    raw(tmp_path / "obs_beam1.fil", ibeam=in_headers[0]), raw(tmp_path / "obs_beam2.fil", ibeam=in_headers[1])
+    written(tmp_path / "obs_beam1.cand", HEIMDALL.partition("\n")[0])
+    assert [source.options.beam for source in sources([tmp_path])] == expected

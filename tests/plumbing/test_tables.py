@@ -323,3 +323,11 @@ def test_what_is_no_sure_date(text):
 def test_missing_text():
     assert all(map(is_missing, ["-9999", "-9,999", "\N{MINUS SIGN}9999", "-9.999", "-9999.0", "-9 999", " * ", "N/A"]))
     assert not any(map(is_missing, ["R1", "9999", "-99991"]))
+
+
+def test_a_cell_may_carry_its_own_unit(tmp_path):
+    (path := tmp_path / "t.csv").write_text("dm,width\n349.2 pc/cc,2ms\n5 (pc/cc),0.5 s\n1e2,3 MHz\n")
+    columns = [Column("dm", kind="number", unit="pc/cm3"), Column("width", kind="number", unit="ms")]
+    table = read_table(path, columns, strict=False)
+    assert table["dm"].tolist() == pytest.approx([349.2, 5, 100]) and table["width"].tolist()[:2] == [2, 500]
+    assert [bool(reason) for reason in problems(table)] == [False, False, True]

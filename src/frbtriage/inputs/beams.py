@@ -2,8 +2,9 @@
 
 import re
 from functools import lru_cache
+from pathlib import Path
 
-from frbtriage.inputs.timelines import Pool
+from frbtriage.inputs.timelines import Pool, RawFiles
 from frbtriage.plumbing.tables import is_missing
 
 Beam = int | str
@@ -27,6 +28,21 @@ def beam_in_name(*names: str, sure: bool = True) -> Beam | None:
         if found := next(filter(None, map(spelling.search, names)), None):
             return beam_key(found[found.lastindex or 1])
     return None
+
+
+def beam_by_name(file: Path, raw: RawFiles) -> str | None:
+    """The beam in a raw file's name, where its header has none, or a 0 that the other files do not show to be meant."""
+    if (named := beam_in_name(file.stem, file.parent.name)) is None:
+        return None
+    in_header = beam_key(raw.timeline(file).observation.beam)
+    if in_header == 0 and any(map(_has_later_beams, (raw.given_in(None), raw.beside(file.parent)))):
+        return None
+    return None if in_header else str(named)
+
+
+@lru_cache(16)
+def _has_later_beams(pool: Pool) -> bool:
+    return any(beam_key(one.observation.beam) for one in pool)
 
 
 @lru_cache(16)

@@ -8,6 +8,7 @@ from pathlib import Path
 from frbtriage import io
 from frbtriage.core.options import NO_OPTIONS, Options
 from frbtriage.inputs import simulated, working_folder
+from frbtriage.inputs.beams import beam_by_name
 from frbtriage.inputs.folders import files_in
 from frbtriage.inputs.listed import ListSources
 from frbtriage.inputs.source import Source
@@ -63,7 +64,8 @@ def sources(
     real = set(map(os.path.realpath, spoken_for))
     expanded |= {file: [] for file in raw.given}
     for run in io.consecutive([file for file in raw.given if not real or os.path.realpath(file) not in real]):
-        expanded[run[0]] = [Source(run[0], options, later=run[1:])]
+        beam = options.beam or beam_by_name(run[0], raw)
+        expanded[run[0]] = [Source(run[0], replace(options, beam=beam) if beam else options, later=run[1:])]
     return [source for file in files for source in expanded.get(file, [Source(file, for_others)])]
 
 

@@ -5,7 +5,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Collection
-from functools import cache
+from functools import cache, partial
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -15,6 +15,7 @@ from frbtriage.core.observation import UNKNOWN
 from frbtriage.core.observatory import load_observatory
 from frbtriage.core.options import Options
 from frbtriage.inputs import simulated
+from frbtriage.inputs.beams import beam_by_name
 from frbtriage.inputs.clocks import Clock, Timing
 from frbtriage.inputs.locate import locate
 from frbtriage.inputs.pairing import Pairing
@@ -37,6 +38,7 @@ class ListSources:
         names = {line.file for line in listed.lines if line.file}
         self._homonyms = Counter(PureWindowsPath(name).name for name in names)
         self._file, self._option, self._set = cache(self._locate), cache(self._parse_option), cache(simulated.indices)
+        self._beam_by_name = cache(partial(beam_by_name, raw=raw))
         self._timelines: set[Timeline] = set()
 
         lines = [line for line in listed.lines if not self._is_commented_out(line)]
@@ -122,6 +124,7 @@ class ListSources:
         own = {"dm": line.dm, "time_s": when.time_s, "time_error_s": when.error_s, "beam": line.beam}
         if timeline is not None:
             own["width_s"] = width_s if 0 < width_s < 1e3 else None
+            own["beam"] = line.beam or stated.get("beam") or self._beam_by_name(timeline.path)
         stated |= {name: value for name, value in own.items() if value is not None}
         later = timeline.files[1:] if timeline else ()
         if timeline is not None and "time_s" not in stated:

@@ -33,7 +33,7 @@ def read(file: h5py.File, options: Options) -> Waterfall:
         raise InputError(f"expected a sampling time in delta_time, found {step_s:g}")
 
     coherent_dm = number(power.attrs.get("DM_coherent"))
-    stated = (options.dm, coherent_dm, number(power.attrs.get("DM")))
+    stated = (options.dm, coherent_dm, number(power.attrs.get("DM")), number(file.attrs.get("DM")))
     if (dm := next((one for one in stated if one is not None), None)) is None:
         raise InputError("the file does not give its DM: give the burst's DM with `dm`")
     # Each channel starts at its own time, which follows the sweep only roughly.

@@ -4,7 +4,8 @@ import math
 import re
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ _FLAGS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _RANGES = {"ra": (0, 360), "dec": (-90, 90), "mjd": MJD_RANGE}
 _HOURS = re.compile(r"h|hr?s|hr|hours?|hourangle|h+:?m+:?s+(\.s+)?", re.IGNORECASE)
 _DEGREES = re.compile(r"|°|deg(rees?)?\.?|d+:?m+:?s+(\.s+)?|(j2000(\.0)?|icrs|fk5)(,? ?deg)?", re.IGNORECASE)
+_WITH_UNIT = re.compile(r"\s*(<?[-+\d.,]{1,30}) ?\(?((?![eE])[^\W\d_][\w/^ -]{0,15}?)\)?\s*")
 _UNIT_SPELLINGS = (
     (r"\bcc\b", "cm3"),
     (r"(?<=\d)pc", " pc"),
@@ -67,6 +69,14 @@ def _unit_factor(found: Match) -> float:
             return float(units.Unit(text).to(wanted))
     except (ValueError, TypeError, ArithmeticError):
         raise ValueError(f"column {found.header!r} is in {stated!r}; expected {wanted}") from None
+
+
+def _without_unit(cell: str, found: Match, factor: float) -> tuple[str, float]:
+    """A cell such as "349.2 pc/cc" has a unit of its own. Any other stays as it is, with its column's factor."""
+    if found.column.unit and (own := _WITH_UNIT.fullmatch(cell)):
+        with suppress(ValueError):
+            return own[1], _unit_factor(replace(found, unit=own[2]))
+    return cell, factor
 
 
 def _parse(cell: str, kind: str, decimal: str, factor: float) -> tuple[float, bool]:
@@ -123,7 +133,8 @@ def _parse_all(cells: pd.Series, found: Match, decimal: str, factor: float) -> t
     for cell in distinct.tolist():
         try:
             # A column may come partly parsed. Those numbers must not be read again under the file's decimal mark.
-            parsed.append((*_parse(str(cell), found.column.kind, decimal if type(cell) is str else ".", factor), ""))
+            text, own_factor = _without_unit(str(cell), found, factor)
+            parsed.append((*_parse(text, found.column.kind, decimal if type(cell) is str else ".", own_factor), ""))
         except ValueError as error:
             parsed.append((math.nan, False, f"{found.header} is {str(cell)[:60]!r}; {error}"))
     parsed.append((math.nan, False, ""))  # a missing cell has the code -1
