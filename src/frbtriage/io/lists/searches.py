@@ -22,6 +22,7 @@ MAX_BYTES = 2**27
 _FIRST_MJD = 40_000  # as seconds, this would be over eleven hours into a file
 _MAX_FILTER = 15
 _LINES_JUDGED = 20
+_PLAIN = re.compile(r"[\d. \t]*")
 
 
 def _number(cell: str) -> float:
@@ -126,6 +127,8 @@ _BY_SUFFIX = {"cand": _HEIMDALL, "cands": _TRANSIENTX, "singlepulse": _PRESTO, "
 
 def _cells(text: str, *, is_named: bool) -> list[str]:
     """A line's cells, or none for a remark. A list that `is_named` as a search's may come from a spreadsheet."""
+    if _PLAIN.fullmatch(text):  # nearly all are, and lists are long
+        return text.split()
     text = SPREADSHEET_ERROR.sub("error", text.replace('"', "")).strip()
     if text.startswith("#") or is_blank(text):
         return []
