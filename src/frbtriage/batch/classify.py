@@ -7,7 +7,7 @@ from typing import Any
 
 from frbtriage.batch.own_files import RESULTS, is_own_output
 from frbtriage.batch.results import Results
-from frbtriage.batch.resume import Progress, open_progress
+from frbtriage.batch.resume import Checkpoint, open_checkpoint
 from frbtriage.batch.settings import PathLike, Settings, as_path, as_paths
 from frbtriage.batch.sifting import Sifting, duplicate_row
 from frbtriage.batch.tasks import named_by_time, tasks_of, without_needless_none
@@ -97,9 +97,9 @@ def run_batch(
             refuse_overwrite(target, inputs - {path for path in paths if path.is_dir()})
             check_output(target, kind)
 
-    with open_progress(settings, pictures=pictures, beside=output or report, resume=resume) as progress:
-        keys = _classify_the_best(found, sifting := Sifting(found), progress)
-        results = Results(_ranked(found, keys, sifting, progress, settings), settings.pipeline)
+    with open_checkpoint(settings, pictures=pictures, beside=output or report, resume=resume) as checkpoint:
+        keys = _classify_the_best(found, sifting := Sifting(found), checkpoint)
+        results = Results(_ranked(found, keys, sifting, checkpoint, settings), settings.pipeline)
         if output:
             results.save(output)
         if report:
@@ -116,40 +116,46 @@ def _check_names(output: Path | None, report: Path | None) -> None:
         check_table_name(output)
 
 
-def _classify_the_best(found: Sequence[Source], sifting: Sifting, progress: Progress) -> dict[int, list[str]]:
+def _classify_the_best(found: Sequence[Source], sifting: Sifting, checkpoint: Checkpoint) -> dict[int, list[str]]:
     """The keys of the tasks, by the place of each source that had to be read."""
     keys: dict[int, list[str]] = {}
-    for places in sifting.rounds(lambda best: progress.failed(keys[best][0])):
+    for places in sifting.rounds(lambda best: checkpoint.failed(keys[best][0])):
         tasks = [(place, task) for place in places for task in tasks_of(found[place])]
-        for (place, _), key in zip(tasks, progress.complete([task for _, task in tasks]), strict=True):
+        for (place, _), key in zip(tasks, checkpoint.complete([task for _, task in tasks]), strict=True):
             keys.setdefault(place, []).append(key)
     return keys
 
 
 def _ranked(
-    found: Sequence[Source], keys: dict[int, list[str]], sifting: Sifting, progress: Progress, settings: Settings
+    found: Sequence[Source], keys: dict[int, list[str]], sifting: Sifting, checkpoint: Checkpoint, settings: Settings
 ) -> Iterator[tuple[Source, Outcome]]:
     """Every row in the order of the inputs, once the night has been seen whole. Pictures stay on disk meanwhile."""
 
     def classified(place: int) -> list[Outcome]:
-        outcomes = without_needless_none([one for key in keys[place] for one in progress.outcomes(key)])
+        outcomes = without_needless_none([one for key in keys[place] for one in checkpoint.outcomes(key)])
         return list(map(named_by_time, outcomes)) if sum(is_burst(one.row) for one in outcomes) > 1 else outcomes
 
     taken: set[str] = set()
 
-    def slim(row: Row) -> Row:
-        taken.add(identity := unused_id(row["id"], taken))
-        return {name: value for name, value in row.items() if value is not None and name not in _BULKY} | {
-            "id": identity
-        }
+    def for_ranking(row: Row) -> Row:
+        """Without what is bulky or empty, and with an `id` that no other row has."""
+        row = {name: value for name, value in row.items() if value is not None and name not in _BULKY}
+        row["id"] = unused_id(row["id"], taken)
+        taken.add(row["id"])
+        return row
 
-    read = {place: [slim(sifting.flagged(place, one.row)) for one in classified(place)] for place in sorted(keys)}
-    rows = (
-        row
-        for place, source in enumerate(found)
-        for row in (read[place] if place in read else [slim(duplicate_row(source, read[sifting.better[place]][0]))])
-    )
-    judged = iter(settings.night(ongoing=False).add(rows))
+    read = {
+        place: [for_ranking(sifting.flagged(place, one.row)) for one in classified(place)] for place in sorted(keys)
+    }
+
+    def rows() -> Iterator[Row]:
+        for place, source in enumerate(found):
+            if place in read:
+                yield from read[place]
+            else:
+                yield for_ranking(duplicate_row(source, best=read[sifting.better[place]][0]))
+
+    judged = settings.night(ongoing=False).add(rows())[::-1]  # taken from the end, to free the memory as they go
     for place, source in enumerate(found):
-        for outcome in classified(place) if place in keys else [Outcome({})]:
-            yield source, Outcome(outcome.row | rounded(next(judged)), outcome.picture)
+        for outcome in classified(place) if place in read else [Outcome({})]:
+            yield source, Outcome(outcome.row | rounded(judged.pop()), outcome.picture)

@@ -19,7 +19,7 @@ _PARTIAL_SUFFIX = ".partial.jsonl"
 _log = logging.getLogger(__name__)
 
 
-class Progress:
+class Checkpoint:
     """What is done, under keys that change with the task, its files and the settings."""
 
     def __init__(self, journal: Journal, settings: Settings, *, pictures: bool) -> None:
@@ -48,7 +48,7 @@ class Progress:
 
 
 @contextmanager
-def open_progress(settings: Settings, *, pictures: bool, beside: Path | None, resume: bool) -> Iterator[Progress]:
+def open_checkpoint(settings: Settings, *, pictures: bool, beside: Path | None, resume: bool) -> Iterator[Checkpoint]:
     """Keep the rows beside the output `beside` until the block succeeds. With no such file, nothing is resumed."""
     with ExitStack() as stack:
         # Nothing belongs beside a pipe, a device or a link to one, such as /dev/stdout.
@@ -59,7 +59,7 @@ def open_progress(settings: Settings, *, pictures: bool, beside: Path | None, re
                 path.unlink()
         with open_journal(path) as journal:
             try:
-                yield Progress(journal, settings, pictures=pictures)
+                yield Checkpoint(journal, settings, pictures=pictures)
             except BaseException:
                 if not journal:
                     path.unlink()
