@@ -36,7 +36,7 @@ def summary(row: Row) -> str:
 
 def print_ranking(rows: Iterable[Row], *, true_types: Mapping[str, str] | None = None) -> None:
     """Print the rows, less duplicates, by falling priority. `true_types`, by name, adds a column for simulations."""
-    events = (row | {"dm": best_dm(row)} for row in rows if not row["duplicate_of"])
+    events: Iterable[Row] = (row | {"dm": best_dm(row)} for row in rows if not row["duplicate_of"])
     ranked = sorted(({name: row[name] for name in row if name not in _BULKY} for row in events), key=rank)
     console = Console(highlight=False)
     if not console.is_terminal:
