@@ -171,3 +171,17 @@ def draw_false_alarm(rng: np.random.Generator, freq_mhz: np.ndarray, dt_s: float
     window = _Window(freq_mhz, delay, n_samples, n_samples * rng.uniform(0.25, 0.75))
     image, spectrum, needs_dm = _DRAWS[kind](rng, window)
     return FalseAlarm(kind, (image * np.reshape(spectrum, (-1, 1))).astype(np.float32), dm, needs_dm)
+
+
+def draw_matched_chirp(
+    rng: np.random.Generator, freq_mhz: np.ndarray, dt_s: float, n_samples: int
+) -> tuple[FalseAlarm, float]:
+    """A chirp over part of the band, at the DM that follows it best, and its rms bow in widths: often barely one."""
+    place, width, bow = np.linspace(0, 1, len(freq_mhz)), log_uniform(rng, 0.7, 6), log_uniform(rng, 0.25, 4)
+    spectrum = np.exp(-0.5 * np.abs((place - rng.uniform(0.1, 0.9)) / rng.uniform(0.1, 0.6)) ** pick(rng, (2, 2, 8)))
+    delay = delay_s(1, freq_mhz, freq_mhz[-1]) / dt_s
+    left = np.polyval(np.polyfit(place, delay, 1, w=spectrum), place) - delay
+    dm = bow * width / np.sqrt(np.average(left**2, weights=spectrum**2))
+    lag = np.arange(n_samples) - n_samples / 2 - (dm * left + place * rng.normal(0, 2 * width))[:, None]
+    image = spectrum[:, None] * np.exp(-0.5 * np.minimum((lag / width) ** 2, 60))
+    return FalseAlarm("chirp", image.astype(np.float32), float(dm), needs_dm=True), bow

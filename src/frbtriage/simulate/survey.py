@@ -13,7 +13,7 @@ from frbtriage.morphology.boundaries import shipped_boundaries
 from frbtriage.morphology.types import MULTI_COMPONENT, TYPES
 from frbtriage.simulate import interference, observe, sky
 from frbtriage.simulate.draws import log_uniform, pick, smooth_noise
-from frbtriage.simulate.false_alarms import draw_false_alarm
+from frbtriage.simulate.false_alarms import draw_false_alarm, draw_matched_chirp
 from frbtriage.simulate.profiles import Profile, render_reshaped
 from frbtriage.simulate.simulation import Simulation, certainly, transformed
 
@@ -167,6 +167,20 @@ def _no_burst(
         if rng.random() < 0.15:
             observe.saturate(rng, data, background.sigma * 2)
     return Simulation(Waterfall(data, freq_mhz, telescope.dt_s, dm=dm), None, 0.0, certainly("none"), effects=effects)
+
+
+def draw_subtle_chirp(rng: np.random.Generator) -> Simulation:
+    """A chirp that passes for a burst at a glance, but is bright enough for its sweep to prove it RFI."""
+    while True:
+        telescope, n_samples, snr = draw_telescope(rng), int(log_uniform(rng, 150, 500)), log_uniform(rng, 15, 300)
+        freq_mhz = telescope.freq_mhz(min(telescope.channels, 256))
+        drawn, bow = draw_matched_chirp(rng, freq_mhz, telescope.dt_s, n_samples)
+        if 10 < drawn.dm < 3000 and bow * snr > 20:
+            break
+    background = observe.draw_background(rng, telescope, freq_mhz, n_samples)
+    data = background.noise + drawn.image * background.gain_for(drawn.image, snr)
+    waterfall = Waterfall(data, freq_mhz, telescope.dt_s, dm=drawn.dm)
+    return Simulation(waterfall, None, 0.0, certainly("none"), effects=(*background.effects, drawn.kind))
 
 
 def _told(rng: np.random.Generator, dm: float) -> float | None:

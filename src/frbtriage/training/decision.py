@@ -12,14 +12,17 @@ from frbtriage.morphology.prediction import IS_NONE
 from frbtriage.morphology.types import TYPES
 from frbtriage.plumbing.parallel import ordered_map
 from frbtriage.plumbing.progress import track
+from frbtriage.prepare import prepare
 from frbtriage.simulate import Recipe
 from frbtriage.simulate.injection import Injection
+from frbtriage.simulate.survey import draw_subtle_chirp
 from frbtriage.training.settings import Settings
 from frbtriage.training.simulated import prepared_draw
 from frbtriage.triage.decision import SURELY_NONE
 from frbtriage.triage.decision_model import DecisionModel, evidence_of
 
 _STREAMS = range(20, 40)
+_CHIRP_SHARE = 0.05  # only the decision can tell these from bursts, so the network is not shown them
 _N_HIDDEN = 12
 _PENALTIES = (1e-1, 1e-2, 3e-3, 1e-3)  # on the squares of the weights; the first all but leaves the network alone
 _STEPS = 80
@@ -34,7 +37,11 @@ class Fitted(NamedTuple):
 
 
 def _fitted(settings: Settings, source: Recipe | Injection, folder: Path, number: int) -> Fitted | None:
-    drawn, prepared = prepared_draw(settings, source, number, _STREAMS)
+    rng = np.random.default_rng([_STREAMS[0], settings.seed, number, 3])
+    if rng.random() < _CHIRP_SHARE and "none" in settings.recipe.classes:
+        prepared = prepare((drawn := draw_subtle_chirp(rng)).waterfall)
+    else:
+        drawn, prepared = prepared_draw(settings, source, number, _STREAMS)
     prediction = load_classifier(folder).predict(drawn.waterfall, prepared)
     if prediction.probabilities @ IS_NONE > SURELY_NONE:
         return None

@@ -15,6 +15,7 @@ from frbtriage.morphology.types import TYPES
 from frbtriage.plumbing.errors import InputError
 from frbtriage.plumbing.versions import check_version
 from frbtriage.prepare import Prepared
+from frbtriage.triage.chirp import track_powers
 
 DECISION_FILE = "decision.json"
 FORMAT = "frbtriage decision"
@@ -31,12 +32,15 @@ def evidence_of(
 
     count, dm = len(measurement.components), telling_dm(waterfall)
     fitted = measurement.evidence if dm else measurement.evidence._replace(dm_ratio=1, dm_sigmas=100)
+    curved, straight = track_powers(prepared, dm) if dm else (0.0, 0.0)
     by_fit = shipped_boundaries().chances(measurement.burst, measurement.band_mhz)
     return {
         **{f"network_{name}": value for name, value in zip(TYPES, log_chances(prediction), strict=True)},
         **{f"fit_{name}": value for name, value in zip(TYPES[:5], by_fit, strict=False)},
         **{name: np.arcsinh(value) for name, value in fitted._asdict().items()},
         **measure_sweep(prepared, dm)._asdict(),
+        "straighter": np.arcsinh(max(straight - curved, 0) / (20 + 0.02 * curved)),
+        "more_curved": np.arcsinh(max(curved - straight, 0) / (20 + 0.02 * curved)),
         "several": count > 1,
         "many": count > 2,
         "blended": min(measurement.n_merged, 3),
