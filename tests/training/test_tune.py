@@ -58,3 +58,10 @@ def test_an_unusable_result_is_refused(cli, tmp_path, change, message):
     (tmp_path / "best.json").write_text(json.dumps({"format": "frbtriage tuning", "format_version": 1} | change))
     run = cli("train", "-o", tmp_path / "model", "--tuned", tmp_path, *SMALL)
     assert (run.status, message in run.err) == (1, True)
+
+
+def test_a_users_folder_of_the_working_folders_name_is_left_alone(cli, tmp_path):
+    (tmp_path / "unfinished").mkdir()
+    (tmp_path / "unfinished" / "paper.tex").touch()
+    assert cli("tune", "-o", tmp_path, "--trials", 1, *SMALL).status == 2
+    assert (tmp_path / "unfinished" / "paper.tex").exists()

@@ -49,7 +49,9 @@ def explanation_figure(explanation: Explanation, name: str) -> Figure:
     grid = figure.add_gridspec(2, n_columns, left=0.75 / figure.get_figwidth(), right=1 - 1.2 / figure.get_figwidth())
     grid.update(top=0.89, bottom=0.08, wspace=0.32, hspace=0.34)
     panels = (figure.add_subplot(grid[number]) for number in range(n_panels))
-    figure.suptitle(f"{name}: type {prediction.type}, {DESCRIPTIONS[prediction.type]}", parse_math=False)
+    figure.suptitle(
+        f"{name}. The network alone: type {prediction.type}, {DESCRIPTIONS[prediction.type]}", parse_math=False
+    )
 
     origin_s = round(float(explanation.time_edges_s[0]), 3)
     time_ms, freq_mhz = (explanation.time_edges_s - origin_s) * 1e3, explanation.freq_edges_mhz

@@ -53,6 +53,8 @@ def tune(
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     work, turn = folder / "unfinished", partial(locked, folder / ".lock", wait=True)
     with turn():
+        if work.exists() and not any(work.glob("worker-*.lock")):  # a finished study removes this folder
+            raise UsageError(f"{work} was not made by frbtriage tune, which needs that name; choose another folder")
         studies = _open_studies(folder, settings, repeats, command)
         work.mkdir(exist_ok=True)
         (presence := ExitStack()).enter_context(locked(work / f"worker-{uuid.uuid4().hex}.lock"))

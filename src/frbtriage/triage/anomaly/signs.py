@@ -23,20 +23,20 @@ SHAPE = "random_shape"  # the sign that a network gives
 RETIRED = ("novelty", "other_pulse")  # in references of version 2
 # A stored reference keeps its own names and weights. Signs may be added; one that changes its meaning needs a new name.
 SIGNS = {
-    "residual": Sign("structure that the burst model cannot fit", 1.6),
-    "profile_residual": Sign("a profile that the burst model cannot fit", 1),
+    "residual": Sign("structure that the burst model cannot fit", 3),
+    "profile_residual": Sign("a profile that the burst model cannot fit", 2.5),
     "dip": Sign("a dip below the baseline", 0.5),
-    "abrupt_end": Sign("a long pulse that ends abruptly", 1.2),
+    "abrupt_end": Sign("a long pulse that ends abruptly", 5),
     "humps": Sign("a spectrum of unusual shape", 0.3),
-    "spectral_gap": Sign("emission in separate parts of the band", 4),
-    "tiling": Sign("a shape unlike any few Gaussian pulses", 1),
+    "spectral_gap": Sign("emission in separate parts of the band", 14),
+    "tiling": Sign("a shape unlike any few Gaussian pulses", 2),
     "intricacy": Sign("an intricate pattern in time and frequency", 1),
-    "periodicity": Sign("a periodic profile", 2),
+    "periodicity": Sign("a periodic profile", 4),
     "regularity": Sign("evenly spaced components", 0.5),
     "components": Sign("unusually many components", 0.7),
-    "echo": Sign("a component that copies an earlier one, like an echo", 60),
+    "echo": Sign("a component that copies an earlier one, like an echo", 45),
     "upward_drift": Sign("drift upward in frequency", 3),
-    "climb": Sign("a slow climb in frequency", 1.5),
+    "climb": Sign("a slow climb in frequency", 6),
     "unlike_widths": Sign("components of very unlike widths", 0.5),
     "unlike_bands": Sign("components of very unlike bandwidths", 0.3),
     "zigzag": Sign("components that jump up and down in frequency", 0.5),
@@ -45,7 +45,7 @@ SIGNS = {
     "narrowness": Sign("an unusually narrow spectrum", 0.3),
     "scattering_law": Sign("a tail unlike that of scattering", 0.3),
     "no_fit": Sign("a shape that could not be fitted", 0.5),
-    SHAPE: Sign("a shape unlike those of ordinary bursts", 40, specific=False),
+    SHAPE: Sign("a shape unlike those of ordinary bursts", 35, specific=False),
 }
 _SURE_SNR = 12  # below this a fit may fail for faintness alone
 EMBEDDING = Sign("a look unlike the bursts that the network knows", 1, specific=False)
