@@ -5,7 +5,6 @@ from collections.abc import Hashable, Iterable
 from frbtriage.catalogues.known import Known
 from frbtriage.core.flags import Flag
 from frbtriage.core.rows import Row, best_dm, is_burst
-from frbtriage.measure.flux import energy_columns
 from frbtriage.sky.milky_way import Origin
 from frbtriage.triage.associate import Coincidence
 from frbtriage.triage.events import Event, Events
@@ -132,6 +131,8 @@ def _flag(row: Row, flag: Flag) -> None:
 def _set_redshift(row: Row, z: float | None) -> None:
     row |= dict.fromkeys(("z", "z_low", "z_high"), z)
     if row.get("fluence_jy_ms") is not None:
+        from frbtriage.measure.flux import energy_columns  # loads SciPy
+
         row |= energy_columns(row)
 
 
