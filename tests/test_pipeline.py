@@ -61,7 +61,7 @@ def test_without_the_fit_its_columns_are_left_out_and_the_burst_is_still_ranked(
     quick, whole = frbtriage.classify(BURST, fit=False), frbtriage.classify(BURST)
     assert not {"width_ms", "p_repeater", "anomaly", "components"} & set(quick.row())
     assert quick.width_ms is None
-    assert (quick.probabilities, quick.snr, quick.time_s) == (whole.probabilities, whole.snr, whole.time_s)
+    assert (quick.type, quick.snr, quick.time_s) == (whole.type, whole.snr, whole.time_s)
     assert quick.priority > frbtriage.classify(scene(part(60, 2), snr=15), fit=False).priority > 0
 
 
@@ -90,11 +90,10 @@ def test_the_time_is_at_the_top_of_the_band_whatever_dm_is_left():
     assert frbtriage.classify(waterfall, fit=False).time_s == pytest.approx(0.090 - 0.0194, abs=0.002)
 
 
-def test_a_pulse_that_was_never_dispersed_ranks_low():
+def test_a_pulse_that_was_never_dispersed_is_no_burst():
     swept_back = scene(part(50, 1), dm_error=-2.0, snr=80)
     near, far = (frbtriage.classify(replace(swept_back, dm=dm)) for dm in (2.0, 500.0))
-    assert ("zero_dm" in near.flags, "zero_dm" in far.flags) == (True, False)
-    assert near.priority < 0.2 * far.priority and "RFI" in near.reason
+    assert (near.type, near.priority, far.type) == ("none", 0, "I")
 
 
 def test_types_restrict_the_answer():
