@@ -61,7 +61,7 @@ def test_without_the_fit_its_columns_are_left_out_and_the_burst_is_still_ranked(
     quick, whole = frbtriage.classify(BURST, fit=False), frbtriage.classify(BURST)
     assert not {"width_ms", "p_repeater", "anomaly", "components"} & set(quick.row())
     assert quick.width_ms is None
-    assert (quick.type, quick.snr, quick.time_s) == (whole.type, whole.snr, whole.time_s)
+    assert (quick.type, quick.snr, quick.time_s) == (whole.type, whole.snr, pytest.approx(whole.time_s, abs=2e-3))
     assert quick.priority > frbtriage.classify(scene(part(60, 2), snr=15), fit=False).priority > 0
 
 

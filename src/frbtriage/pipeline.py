@@ -8,19 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from frbtriage import io, measure, search, sky
+from frbtriage.core.dispersion import delay_s
 from frbtriage.core.flags import Flag
 from frbtriage.core.options import NO_OPTIONS, Options
 from frbtriage.core.rows import Row, best_dm, detection_id, is_burst
 from frbtriage.core.waterfall import Waterfall
 from frbtriage.inputs.reading import as_described, burst_in
 from frbtriage.morphology.classifier import Classifier, load_classifier, network_digest
-from frbtriage.morphology.sweep import telling_dm
 from frbtriage.morphology.types import in_order
 from frbtriage.plumbing.errors import InputError, UsageError
 from frbtriage.prepare import prepare
 from frbtriage.result import Details, Result
 from frbtriage.triage.anomaly.reference import Reference
-from frbtriage.triage.chirp import is_chirp
 from frbtriage.triage.decision import decide
 from frbtriage.triage.priority import Weights, priority_columns
 
@@ -133,15 +132,18 @@ def _type(burst: Findings) -> Row:
     )
 
 
-def _sweep(burst: Findings) -> Row:
-    dm = telling_dm(burst.waterfall)
-    return burst.flagged(Flag.CHIRP) if is_burst(burst.row) and dm and is_chirp(burst.prepared, dm) else {}
+def _time_s(burst: Findings) -> float:
+    """When the brightest part reaches the top of the band, at the row's DM: the fit may have moved that."""
+    prepared, box = burst.prepared, burst.prepared.box
+    sample = box.start + (box.width - 1) / 2 + prepared.shifts[-1]
+    moved_dm = 0.0 if burst.measurement is None else burst.row["dm_offset"] - prepared.dm_offset
+    sweep_s = delay_s(moved_dm, prepared.freq_mhz[box.channels], prepared.freq_mhz[-1]).mean()
+    return float(prepared.start_s + sample * prepared.dt_s - sweep_s)
 
 
 def _place(burst: Findings) -> Row:
-    waterfall, prepared, box = burst.waterfall, burst.prepared, burst.prepared.box
-    sample = box.start + (box.width - 1) / 2 + prepared.shifts[-1]
-    time_s = float(prepared.start_s + sample * prepared.dt_s) if is_burst(burst.row) else burst.options.time_s
+    waterfall = burst.waterfall
+    time_s = _time_s(burst) if is_burst(burst.row) else burst.options.time_s
     row = {"time_s": time_s} | sky.place(waterfall.observation, time_s, best_dm(burst.row), waterfall.freq_mhz[-1])
     return row | {"id": detection_id(burst.row | row)}
 
@@ -194,7 +196,6 @@ def _priority(burst: Findings) -> Row:
 STAGES: tuple[Callable[[Findings], Row], ...] = (
     _data,
     _type,
-    _sweep,
     _measurements,
     _place,
     _distance,

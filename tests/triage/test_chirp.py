@@ -4,9 +4,14 @@ import pytest
 import frbtriage
 from frbtriage.core.dispersion import delay_s
 from frbtriage.prepare import prepare
-from frbtriage.triage.chirp import is_chirp
+from frbtriage.triage.chirp import track_powers
 
 FREQ_MHZ = np.linspace(1130, 1465, 128)
+
+
+def is_chirp(prepared, dm):
+    curved, straight = track_powers(prepared, dm)
+    return straight > max(curved + 50, 1.05 * curved)
 
 
 def dedispersed(arrival_s, dm, snr):
