@@ -1,3 +1,3 @@
-from frbtriage.cli.app import main
+from frbtriage.cli.app import run
 
-main()
+run()

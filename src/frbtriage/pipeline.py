@@ -169,10 +169,14 @@ def _physics(burst: Findings) -> Row:
     """Flux, energy, scintillation and polarisation, each only where the data can show it."""
     if burst.measurement is None:
         return {}
-    from frbtriage.measure import flux, polarisation, scintillation
+    from frbtriage.measure import flux, scintillation
 
     fitted = (burst.waterfall, burst.prepared, burst.measurement)
-    burst.flux, burst.polarisation = flux.measure_flux(*fitted), polarisation.measure_polarisation(*fitted)
+    burst.flux = flux.measure_flux(*fitted)
+    if burst.waterfall.stokes is not None:
+        from frbtriage.measure.polarisation import measure_polarisation
+
+        burst.polarisation = measure_polarisation(*fitted)
     scintles = None if burst.row["type"] == "VI" else scintillation.measure_scintillation(*fitted)
     row = burst.flagged(Flag.POLARISATION_UNCALIBRATED) if burst.polarisation else {}
     for found in (burst.flux, scintles, burst.polarisation):

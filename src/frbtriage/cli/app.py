@@ -1,5 +1,6 @@
 """The `frbtriage` command: gathers the subcommands and turns errors into messages and exit statuses."""
 
+import gc
 import io
 import logging
 import os
@@ -40,6 +41,16 @@ class _ToStandardError(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         print(in_option_names(record.getMessage()), file=sys.stderr)
+
+
+def run() -> None:
+    """The command as a process of its own."""
+    # Imports make most of a short run's objects, and none is garbage: looking for it costs a tenth of the run.
+    gc.set_threshold(100_000)
+    try:
+        main()
+    finally:
+        gc.freeze()
 
 
 def main(args: list[str] | None = None) -> None:
