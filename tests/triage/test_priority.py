@@ -129,3 +129,8 @@ def test_bad_weights_are_explained(tmp_path, text, cause):
     (tmp_path / "weights.toml").write_text(text)
     with pytest.raises(UsageError, match=f"weights.toml: .*{cause}"):
         Weights.load(tmp_path / "weights.toml")
+
+
+def test_a_bright_thing_that_is_no_burst_is_called_rfi():
+    assert burst(kind="none", snr=80)["reason"].startswith("Probably RFI: something reaches S/N 80")
+    assert burst(kind="none", snr=5)["reason"] == "No burst found."

@@ -60,12 +60,16 @@ def rfi_by_flags(flags: Collection[str]) -> str:
 
 
 def rfi_sign(row: Row) -> str:
-    """What shows a pulse to be RFI whatever its shape; empty if nothing does."""
+    """What shows a row to be RFI; empty if nothing does."""
     flags = row.get("flags") or ()
     flags = flags.split() if isinstance(flags, str) else flags
     dm = row.get("dm_data") if Flag.DT_UNCERTAIN in flags else best_dm(row)
-    undispersed = row["type"] != "none" and dm is not None and dm < _UNDISPERSED_DM
-    return rfi_by_flags(flags) or (f"probably RFI: its DM is {dm:.1f}" if undispersed else "")
+    if sign := rfi_by_flags(flags):
+        return sign
+    if row["type"] == "none":
+        is_bright = (row.get("snr") or 0) >= FAINT_SNR
+        return f"probably RFI: something reaches S/N {row['snr']:.0f}, but it is no burst" if is_bright else ""
+    return f"probably RFI: its DM is {dm:.1f}" if dm is not None and dm < _UNDISPERSED_DM else ""
 
 
 def is_credible(row: Row) -> bool:
