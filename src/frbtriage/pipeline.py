@@ -15,11 +15,13 @@ from frbtriage.core.rows import Row, best_dm, detection_id, is_burst
 from frbtriage.core.waterfall import Waterfall
 from frbtriage.inputs.reading import as_described, burst_in
 from frbtriage.morphology.classifier import Classifier, load_classifier, network_digest
+from frbtriage.morphology.sweep import telling_dm
 from frbtriage.morphology.types import in_order
 from frbtriage.plumbing.errors import InputError, UsageError
 from frbtriage.prepare import prepare
 from frbtriage.result import Details, Result
 from frbtriage.triage.anomaly.reference import Reference
+from frbtriage.triage.chirp import is_chirp
 from frbtriage.triage.decision import decide
 from frbtriage.triage.priority import Weights, priority_columns
 
@@ -132,6 +134,11 @@ def _type(burst: Findings) -> Row:
     )
 
 
+def _sweep(burst: Findings) -> Row:
+    dm = telling_dm(burst.waterfall)
+    return burst.flagged(Flag.CHIRP) if is_burst(burst.row) and dm and is_chirp(burst.prepared, dm) else {}
+
+
 def _time_s(burst: Findings) -> float:
     """When the brightest part reaches the top of the band, at the row's DM: the fit may have moved that."""
     prepared, box = burst.prepared, burst.prepared.box
@@ -200,6 +207,7 @@ def _priority(burst: Findings) -> Row:
 STAGES: tuple[Callable[[Findings], Row], ...] = (
     _data,
     _type,
+    _sweep,
     _measurements,
     _place,
     _distance,

@@ -4,14 +4,9 @@ import pytest
 import frbtriage
 from frbtriage.core.dispersion import delay_s
 from frbtriage.prepare import prepare
-from frbtriage.triage.chirp import track_powers
+from frbtriage.triage.chirp import is_chirp
 
 FREQ_MHZ = np.linspace(1130, 1465, 128)
-
-
-def is_chirp(prepared, dm):
-    curved, straight = track_powers(prepared, dm)
-    return straight > max(curved + 50, 1.05 * curved)
 
 
 def dedispersed(arrival_s, dm, snr):

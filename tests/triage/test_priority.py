@@ -51,6 +51,7 @@ def test_each_claim_raises_the_priority_and_is_named(values, words):
         ({"flags": "zero_dm"}, "Probably RFI"),
         ({"flags": "faint many_beams"}, "RFI: it is in many beams"),
         ({"flags": ("rfi",)}, "RFI: it is not dispersed"),
+        ({"flags": "chirp"}, "Probably RFI: it sweeps"),
         ({"dm": 0.3}, "Probably RFI"),
         ({"duplicate_of": "a1"}, "Duplicate of a1."),
         ({"where": PLANE}, "Unknown Galactic source (DM 500"),

@@ -107,7 +107,7 @@ def _listed(table: pd.DataFrame) -> pd.DataFrame:
 
 def _results(table: pd.DataFrame) -> pd.DataFrame:
     """The credible bursts, each under the name of its source or group. Their redshifts are not measured ones."""
-    is_rfi = table["flags"].str.contains(rf"\b(?:{Flag.RFI}|{Flag.MANY_BEAMS}|{Flag.ZERO_DM})\b")
+    is_rfi = table["flags"].str.contains(rf"\b(?:{Flag.RFI}|{Flag.MANY_BEAMS}|{Flag.CHIRP}|{Flag.ZERO_DM})\b")
     table = table[(table["p_none"] < 0.5) & (table["snr"] >= FAINT_SNR) & (table["duplicate_of"] == "") & ~is_rfi]
     names = table["known_source"].where(table["known_source"] != "", table["group"])
     names = names.where(names != "", table["id"])

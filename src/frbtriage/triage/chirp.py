@@ -1,7 +1,6 @@
 """Telling a transmitter's chirp from a dispersed pulse: it sweeps in a straight line, where dispersion curves.
 
 Over a part of the band the two can match so well that a search reports the chirp at the DM of an FRB.
-The learned decision weighs the evidence.
 """
 
 import numpy as np
@@ -15,6 +14,13 @@ _N_BANDS = 32
 _REACH, _SEARCHED = 160, 16  # pixels on either side of the burst, each about a quarter of its width
 _TILTS = 12 * np.sinh(np.linspace(-5, 5, 61))  # pixels across the band: fine near 0, and up to 900
 _WIDTHS = (2, 4, 8)
+_CLEARLY, _BETTER = 50.0, 1.05  # a straight line must gain this much in S/N squared, and by this factor
+
+
+def is_chirp(prepared: Prepared, dm: float) -> bool:
+    """Whether a straight line through the raw data holds clearly more of the pulse than the sweep of any DM does."""
+    curved, straight = track_powers(prepared, dm)
+    return straight > max(curved + _CLEARLY, _BETTER * curved)
 
 
 def track_powers(prepared: Prepared, dm: float) -> tuple[float, float]:

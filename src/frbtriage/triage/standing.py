@@ -19,6 +19,7 @@ _UNDISPERSED_DM = 2.0  # the nearest pulsar has 2.4
 _RFI_FLAGS = {
     Flag.MANY_BEAMS: "RFI: it is in many beams at once",
     Flag.RFI: "RFI: it is not dispersed in the raw data",
+    Flag.CHIRP: "probably RFI: it sweeps in a straight line, and not as dispersion would",
     Flag.ZERO_DM: "probably RFI: its fitted DM is near or below zero",
 }
 
