@@ -167,3 +167,10 @@ def test_a_waterfall_prints_briefly_and_draws_itself(tmp_path):
     waterfall = frbtriage.read(save(tmp_path / "burst.npz"))
     assert repr(waterfall) == "<Waterfall burst: 64 channels from 400 to 800 MHz, 120 samples of 1 ms>"
     assert waterfall._repr_png_().startswith(b"\x89PNG")
+
+
+def test_the_bursts_of_a_simulated_set_are_neither_duplicates_nor_one_source(cli, tmp_path):
+    cli("simulate", "--count", 60, "--telescope", "chime", "-o", tmp_path / "set.h5")
+    results = frbtriage.classify_all(tmp_path / "set.h5", fit=False, jobs=1)
+    assert sum(one.dm_data is not None for one in results) > 10
+    assert {(one.duplicate_of, one.group) for one in results} == {(None, None)}

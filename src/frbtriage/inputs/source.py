@@ -57,7 +57,8 @@ class Source:
         if self.index is not None:
             from frbtriage.simulate import store
 
-            return store.read_waterfall(self.path, self.index)
+            waterfall = store.read_waterfall(self.path, self.index)
+            return replace(waterfall, observation=Observation(source_name=waterfall.name))
         opened = io.open(self.files if self.later else self.path, self.options)
         return replace(opened, name=self.name) if self.name else opened
 

@@ -24,12 +24,12 @@ _USUAL_BAND_MHZ = (1200.0, 1500.0)  # for rows that give none
 class Event:
     """A row's detection, with those that turned out to be its duplicates.
 
-    `clock` is None where times are dates, and the file where they count from its start.
+    `clock` is None where times are dates, and else that of `own_clock`.
     """
 
     id: str
     name: str | None
-    clock: str | None
+    clock: Hashable
     detection: Detection
     band_mhz: tuple[float, float]
     beam: Hashable
@@ -50,10 +50,8 @@ class Event:
         width_s = (_BOXCAR_SIGMAS * (row.get("width_ms") or 0) + tail_ms) / 1e3
         detection = Detection(time_s, dm, max(width_s, _LEAST_WIDTH_S), row["snr"])
         beam = None if row.get("beam") is None else (row.get("telescope"), row["beam"])
-        position = position_of(row)
-        return cls(
-            row["id"], row.get("name"), None if dated else row["file"], detection, band_mhz, beam, position, credible
-        )
+        clock = None if dated else own_clock(row)
+        return cls(row["id"], row.get("name"), clock, detection, band_mhz, beam, position_of(row), credible)
 
     @cached_property
     def span_s(self) -> tuple[float, float]:
@@ -77,6 +75,11 @@ class Event:
         return bool(apart_deg <= reach_deg(self.position[2], other.position[2]))
 
 
+def own_clock(row: Row) -> Hashable:
+    """What an undated row's time counts from. A simulated set holds many sources, each with a start of its own."""
+    return row["file"], row.get("source_name")
+
+
 def position_of(row: Row) -> tuple[float, float, float] | None:
     """A row's right ascension, declination and radius."""
     if row.get("ra_deg") is None or row.get("dec_deg") is None:
@@ -88,7 +91,7 @@ class Events:
     """Events filed by time, so that a look-up costs the same however many there are."""
 
     def __init__(self) -> None:
-        self._slots: dict[tuple[str | None, int], list[Event]] = defaultdict(list)
+        self._slots: dict[tuple[Hashable, int], list[Event]] = defaultdict(list)
 
     def add(self, event: Event) -> None:
         for slot in self._slots_of(event):
@@ -103,6 +106,6 @@ class Events:
         return max(same, key=lambda one: (one.alerted, one.detection.snr), default=None)
 
     @staticmethod
-    def _slots_of(event: Event) -> list[tuple[str | None, int]]:
+    def _slots_of(event: Event) -> list[tuple[Hashable, int]]:
         first, last = (math.floor(time_s / _SLOT_S) for time_s in event.span_s)
         return [(event.clock, slot) for slot in range(first, last + 1)]

@@ -14,7 +14,7 @@ from frbtriage.core.dispersion import delay_s, smearing_s
 from frbtriage.core.rows import Row, best_dm
 from frbtriage.sky.times import DAY_S
 from frbtriage.triage.associate import Coincidence, Match, Place, Places
-from frbtriage.triage.events import position_of
+from frbtriage.triage.events import own_clock, position_of
 from frbtriage.triage.period import LEAST_PULSES, common_period
 
 _APART_S = 1.0  # bursts closer than this may be parts of one, and do not show that a source repeats
@@ -72,7 +72,7 @@ class Group:
 def _arrival(row: Row) -> tuple[Hashable, float]:
     """A clock and the time on it. The top of the band is used, where an error in the DM moves a pulse least."""
     if row.get("mjd") is None:
-        return row["file"], row["time_s"]
+        return own_clock(row), row["time_s"]
     offset = 0 if row.get("mjd_bary") is None else row["mjd_bary"] - row["mjd_inf"]
     return None, (row["mjd"] + offset) * DAY_S
 
@@ -125,7 +125,7 @@ class Groups:
         ra_deg, dec_deg, radius_deg = position or (0.0, 0.0, 0.0)
         place = Place(ra_deg, dec_deg, radius_deg, dm, _dm_err(row, dm))
         found = self._in_catalogue(row, place) if position else None
-        found = found or self._in_night(row, place, None if position else (row["file"], row.get("beam")), credible)
+        found = found or self._in_night(row, place, None if position else (own_clock(row), row.get("beam")), credible)
         if found and credible:
             found.group.count(row)
         return found
