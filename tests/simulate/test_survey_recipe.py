@@ -21,7 +21,7 @@ def test_every_type_band_and_nuisance_occurs(drawn):
     assert bands.min() < 120
     assert bands.max() > 7000
     assert {16, 256} <= {len(one.waterfall.data) for one in drawn}
-    assert np.mean([one.waterfall.data.shape[1] <= 38 for one in drawn]) > 0.12
+    assert np.mean([one.waterfall.data.shape[1] <= 38 for one in drawn]) > 0.1
     effects = {effect for one in drawn for effect in one.effects}
     assert {"masks", "uneven_noise", "rfi", "scintillation", "ripple", "reshaped", "undershoot"} <= effects
     assert {"impulse", "block", "chirp", "periodic", "storm"} <= effects

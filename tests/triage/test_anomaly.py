@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from scenes import part, scene, with_data
 
 import frbtriage
-from frbtriage.measure import measure
 from frbtriage.morphology.card import NETWORK_FILE, SHIPPED_MODEL
 from frbtriage.plumbing.errors import InputError
 from frbtriage.prepare import prepare
@@ -78,7 +77,7 @@ def test_circumstances_alone_make_nothing_odd(spoiler):
     if spoiler == "masks":
         data[rng.random(256) < 0.5] = data[90:130] = np.nan
     if spoiler == "interference":
-        data[200:203] += 4 * np.sin(np.arange(100) / 5)
+        data[200:203] += 4 * np.sin(np.arange(160) / 5)
         data[40:42, 70:74] += 9
     assert oddness(with_data(noise, data)).anomaly < 0.9
 
@@ -124,8 +123,8 @@ def test_a_failed_fit_is_odd_only_for_a_bright_burst():
 
 @given(st.sampled_from(KINDS), st.integers(0, 10**6))
 def test_every_oddity_can_be_drawn_and_has_finite_signs(kind, seed):
-    prepared = prepare(draw_oddity(np.random.default_rng(seed), kind, 40).waterfall)
-    assert np.isfinite(Appearance.of(prepared, measure(prepared), 0, None).signs).all()
+    result = frbtriage.classify(draw_oddity(np.random.default_rng(seed), kind, 40).waterfall)
+    assert np.isfinite(Appearance.of(result.prepared, result.measurement, result.prediction.odd, None).signs).all()
 
 
 @given(st.integers(0, len(SIGNS) - 1), st.floats(0, 100))

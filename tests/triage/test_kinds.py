@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from scipy.signal import lfilter
-from writers import digitised, filterbank
+from writers import filterbank
 
 import frbtriage
 
@@ -67,7 +67,7 @@ def test_narrow_blocks_in_a_recording_are_none_at_the_dm_that_a_search_reports(t
         rng = np.random.default_rng(seed)
         data, channel, dm = rng.standard_normal((128, 3000)), rng.integers(124), rng.uniform(50, 900)
         data[channel : channel + rng.integers(1, 4), 2000 : 2000 + rng.integers(3, 80)] += rng.uniform(2, 8)
-        filterbank(tmp_path / "a.fil", digitised(data, 8), L_BAND, 1e-3, bits=8)
+        filterbank(tmp_path / "a.fil", data, L_BAND, 1e-3, bits=8)
         time_s = 2 - delay(dm, L_BAND)[channel] / 1e3
         assert frbtriage.classify(tmp_path / "a.fil", dm=dm, time_s=time_s).type == "none"
 

@@ -17,7 +17,8 @@ _USUAL_DIFFERENCES = np.array([0.7, 0.55, 0.15])
 class _Parts:
     """Each component as it shows in the data. Times are in seconds; `centre` and `spread` are shares of the band.
 
-    `arrival` is at the fitted DM, and `seen` at the waterfall's own.
+    `arrival` is at the fitted DM, and `seen` at the waterfall's own. `slope_delay` is what the component's slope adds in
+    each sub-band.
     """
 
     arrival: np.ndarray
@@ -29,6 +30,7 @@ class _Parts:
     snr: np.ndarray
     power: np.ndarray
     seen: np.ndarray
+    slope_delay: np.ndarray
 
 
 def _parts(prepared: Prepared, measurement: Measurement) -> _Parts:
@@ -47,7 +49,8 @@ def _parts(prepared: Prepared, measurement: Measurement) -> _Parts:
     kept = (snr >= 0.12 * snr[main]) & (spread >= min(0.2 * spread[main], 0.022))
     own_mhz = ratio * burst.ref_freq_mhz
     seen = arrival + delay_s(burst.dm_error, own_mhz, burst.ref_freq_mhz)
-    columns = arrival, width, blurred, own_mhz, centre, spread, snr, measurement.sub_band_power, seen
+    slope_delay = np.array([part.slope_s_per_mhz * (freq_mhz - part.centre_mhz) for part in burst.components])
+    columns = arrival, width, blurred, own_mhz, centre, spread, snr, measurement.sub_band_power, seen, slope_delay
     return _Parts(*(values[kept] for values in columns))
 
 
@@ -105,6 +108,7 @@ def _climb(parts: _Parts, measurement: Measurement, unit_s: float) -> float:
     """How long and how neatly the burst climbs in frequency at the waterfall's own DM."""
     freq_mhz, weight = measurement.sub_band_mhz, parts.power / parts.power.sum()
     time = parts.arrival[:, None] + delay_s(measurement.burst.dm_error, freq_mhz, measurement.burst.ref_freq_mhz)
+    time += parts.slope_delay
     place = np.log(freq_mhz) / np.log(measurement.band_mhz[1] / measurement.band_mhz[0])
     time, place = time - (weight * time).sum(), place - (weight * place).sum()
     breadth = np.sqrt((weight * place**2).sum()) + 1e-3

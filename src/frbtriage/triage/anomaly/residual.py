@@ -85,6 +85,23 @@ def _spectral_gap(prepared: Prepared, model: np.ndarray) -> float:
     return float((darkness * power / count * np.minimum(4 * sides / (level.max() + 1e-6), 1)).max())
 
 
+def _widening_upward(cells: np.ndarray, spectrum: np.ndarray) -> float:
+    """The log of how much longer a pulse is in the upper part of its band than in the lower, beyond its error.
+
+    Scattering and smearing only ever lengthen the lower. `cells` is the picture, and `spectrum` its rows' amplitudes.
+    """
+    place = np.cumsum(spectrum**2) / (spectrum @ spectrum)
+    parts = np.array([spectrum * (place < 0.45), spectrum * (place - spectrum**2 / (spectrum @ spectrum) > 0.55)])
+    profiles = parts / (np.linalg.norm(parts, axis=1, keepdims=True) + 1e-12) @ cells
+    lengths = np.unique(np.geomspace(1, max(cells.shape[1] / 2, 2), 16).round().astype(int))
+    total = np.cumsum(np.pad(profiles, ((0, 0), (1, 0))), axis=1)
+    snr = np.array([(total[:, length:] - total[:, :-length]).max(axis=1) / length**0.5 for length in lengths])
+    best = np.maximum(snr.max(axis=0), 1)
+    near_best = np.maximum(snr / best - 0.8, 1e-9)  # a mean over these is steadier than the best boxcar alone
+    low, high = np.log(lengths) @ near_best / near_best.sum(axis=0)
+    return float(max(high - low - 3 * np.hypot(*1 / best), 0))
+
+
 def residual_signs(prepared: Prepared, measurement: Measurement) -> dict[str, float]:
     """Shares of the burst's power, so that brightness alone does not raise them."""
     model = measurement.model(prepared)
@@ -104,6 +121,7 @@ def residual_signs(prepared: Prepared, measurement: Measurement) -> dict[str, fl
     weight, amplitude = prepared.weight[rows], np.sqrt(power[rows])
     cells, _ = regroup_channels(_surroundings(prepared, residual[rows]), weight, n_bands)
     spectrum = regroup_channels(amplitude[:, None], weight, n_bands)[0][:, 0]
+    picture = regroup_channels(_surroundings(prepared, prepared.data[rows]), weight, n_bands)[0]
     saturated = Flag.SATURATED in measurement.flags
     total = (measurement.snr**2 + 100) * (4 if saturated else 1)
     image, profile, dip = _leftovers(cells, spectrum / (np.linalg.norm(spectrum) + 1e-12))
@@ -120,6 +138,7 @@ def residual_signs(prepared: Prepared, measurement: Measurement) -> dict[str, fl
         "dip": dip / total,
         "abrupt_end": 0 if saturated or measurement.snr < _EDGE_SNR else _abrupt_end(*profiles),
         "spectral_gap": _spectral_gap(prepared, model),
+        "widening_upward": _widening_upward(picture, spectrum) if len(measurement.components) < 3 else 0,
         "humps": max(humps, 0),
     }
 

@@ -44,6 +44,7 @@ SIGNS = {
     "duration": Sign("an unusually long burst", 0.5),
     "narrowness": Sign("an unusually narrow spectrum", 0.3),
     "scattering_law": Sign("a tail unlike that of scattering", 0.3),
+    "widening_upward": Sign("a pulse that is longer at higher frequencies", 5),
     "no_fit": Sign("a shape that could not be fitted", 0.5),
     SHAPE: Sign("a shape unlike those of ordinary bursts", 35, specific=False),
 }
