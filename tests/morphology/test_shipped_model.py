@@ -79,7 +79,7 @@ def test_pure_noise_is_none():
 
 def test_ordinary_bursts_are_seldom_called_sidelobe_events():
     recipe = Recipe(types=("I", "II", "III", "IV", "V"))
-    assert [type_of(recipe.draw(11, number).waterfall) for number in range(400)].count("VI") < 4
+    assert [type_of(recipe.draw(11, number).waterfall) for number in range(800)].count("VI") < 8
 
 
 @pytest.mark.parametrize("angle_deg", [12, 25, 50])

@@ -17,8 +17,8 @@ _USUAL_DIFFERENCES = np.array([0.7, 0.55, 0.15])
 class _Parts:
     """Each component as it shows in the data. Times are in seconds; `centre` and `spread` are shares of the band.
 
-    `arrival` is at the fitted DM, and `seen` at the waterfall's own. `slope_delay` is what the component's slope adds in
-    each sub-band.
+    `arrival` is at the fitted DM, and `seen` at the waterfall's own. `slope_delay` is what the component's slope adds
+    in each sub-band.
     """
 
     arrival: np.ndarray

@@ -180,7 +180,9 @@ class Reference:
     def judge(self, burst: Appearance) -> Oddness:
         evidence = self.evidence(burst)
         scores = self.scores[len(evidence) - len(self.names)]
-        below = np.searchsorted(scores, np.log(evidence.sum()) - self.offset)
+        # The offset fades towards the plainest bursts, which would otherwise all fall below the reference's lowest.
+        score, full = np.log(evidence.sum()), scores[int(_CALIBRATED[0] * len(scores))] + self.offset
+        below = np.searchsorted(scores, score - np.interp(score, (scores[0], full), (0, self.offset)))
         return Oddness(float(below / (len(scores) + 1)), self._phrase(evidence))
 
     def _phrase(self, evidence: np.ndarray) -> str:

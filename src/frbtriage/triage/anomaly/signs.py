@@ -36,7 +36,7 @@ SIGNS = {
     "components": Sign("unusually many components", 0.7),
     "echo": Sign("a component that copies an earlier one, like an echo", 45),
     "upward_drift": Sign("drift upward in frequency", 3),
-    "climb": Sign("a slow climb in frequency", 6),
+    "climb": Sign("a slow climb in frequency", 9),
     "unlike_widths": Sign("components of very unlike widths", 0.5),
     "unlike_bands": Sign("components of very unlike bandwidths", 0.3),
     "zigzag": Sign("components that jump up and down in frequency", 0.5),
@@ -44,7 +44,7 @@ SIGNS = {
     "duration": Sign("an unusually long burst", 0.5),
     "narrowness": Sign("an unusually narrow spectrum", 0.3),
     "scattering_law": Sign("a tail unlike that of scattering", 0.3),
-    "widening_upward": Sign("a pulse that is longer at higher frequencies", 5),
+    "widening_upward": Sign("a pulse that is longer at higher frequencies", 15),
     "no_fit": Sign("a shape that could not be fitted", 0.5),
     SHAPE: Sign("a shape unlike those of ordinary bursts", 35, specific=False),
 }
