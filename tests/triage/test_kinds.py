@@ -109,6 +109,11 @@ def with_neighbour(rng):
     return observed(rng, image, CHIME, rng.uniform(30, 80))
 
 
+def in_a_pulsars_train(rng):
+    pulses = (gaussian(time) * rng.lognormal(0, 0.4) for time in np.arange(40, 1000, rng.uniform(70, 200)))
+    return observed(rng, sum(pulses), CHIME, rng.uniform(50, 150))
+
+
 def on_a_wandering_baseline(rng):
     wander = np.sin(np.arange(1024) / rng.uniform(20, 80) + rng.random()) * rng.uniform(0.03, 0.2)
     return observed(rng, gaussian(500) * rng.uniform(1, 3) + wander, CHIME)
@@ -118,7 +123,7 @@ def at_a_wrong_dm(rng):
     return observed(rng, gaussian(150 + delay(rng.uniform(-1, 1), CHIME), 2, 300), CHIME, rng.uniform(25, 100), 400)
 
 
-@pytest.mark.parametrize("kind", [with_neighbour, on_a_wandering_baseline, at_a_wrong_dm])
+@pytest.mark.parametrize("kind", [with_neighbour, in_a_pulsars_train, on_a_wandering_baseline, at_a_wrong_dm])
 def test_circumstances_make_a_burst_neither_multiple_nor_odd(kind):
     results = answers(kind)
     assert sum(result.type in ("I", "II") and result.anomaly <= 0.95 for result in results) >= DRAWS - 1

@@ -48,7 +48,7 @@ def _surroundings(prepared: Prepared, image: np.ndarray, lit: np.ndarray) -> tup
         np.log(prepared.noise_factor),
         np.log1p(30 * power.mean()) / 2,
         np.log1p(power[own].sum() * prepared.box.width) / 3,
-        min(len(prepared.other_pulses), 3) / 2,
+        bool(prepared.other_pulses) / 2,  # not their number: a pulsar has as many as a radar
         prepared.clipped is not None,
         np.log(total / (np.count_nonzero(around) + 10)),
         2 * float(np.vdot(around[:, 1:], around[:, :-1])) / total,

@@ -171,7 +171,7 @@ class Reference:
         """Each sign's weight over its rarity; the embedding comes last, where it can be used."""
         values = burst.signs[list(map(list(SIGNS).index, self.names))]
         if self.network and burst.embedding is not None:
-            point = np.append(burst.embedding, 1).astype(np.float32) @ self.projection
+            point = burst.embedding.astype(np.float32) @ self.projection[:-1] + self.projection[-1]
             values = np.append(values, np.float32(self._distance(point)))
         return self.weights[: len(values)] / _rarity(
             values, self.signs[: len(values), self._peers(burst.snr)], burst.snr
