@@ -15,6 +15,7 @@ LIGHT_SPEED_M_MHZ = 299.792458
 # The slope law of repeaters (Chamma et al.): a component of width t at frequency f drifts at about -0.1 f / t.
 STEEPNESS = 10.0
 _CORE_SIGMAS = 4.5  # beyond this the Gaussian holds under 1e-5 of the fluence
+_FITTED_SIGMAS = 6.5  # and beyond this under 1e-10, which no fit can feel
 _TAIL_TIMES = 9.0
 _LEAST_SWEEP = 0.05  # samples; a shorter boxcar is lost in rounding
 
@@ -192,28 +193,62 @@ def _to_come(edges: np.ndarray, centre: np.ndarray, sigma: np.ndarray, tail: np.
     return to_come
 
 
-def cumulative_pulse(delay: np.ndarray, sigma: np.ndarray, tail: np.ndarray) -> np.ndarray:
-    """The share of a pulse that has arrived `delay` after its centre, then its derivatives by centre, sigma^2 and tail.
+class CumulativePulse:
+    """The share of a pulse that has `arrived`, `delay` after its centre.
 
-    The four are stacked along a new first axis. They need double precision, since a short tail makes them cancel.
+    The derivatives need double precision, since a short tail makes them cancel.
     """
-    tail = np.maximum(tail, 1e-3 * sigma)
-    lag = delay / sigma
-    held = held_back(lag, sigma / tail)
-    density = held / tail
-    slope = (np.exp(np.maximum(-0.5 * lag * lag, -40)) / (sigma * (2 * np.pi) ** 0.5) - density) / tail
-    # Stretching time, sigma and tail alike changes nothing, which gives the last derivative from the others.
-    return np.array([ndtr(lag) - held, -density, 0.5 * slope, (delay * density + sigma**2 * slope) / -tail])
+
+    def __init__(self, delay: np.ndarray, sigma: np.ndarray, tail: np.ndarray) -> None:
+        self.sigma, self.tail = sigma, np.maximum(tail, 1e-3 * sigma)
+        self._lag, self._sharpness = lag, sharpness = delay / sigma, sigma / self.tail
+        ahead = sharpness - lag
+        # This is `held_back`, with the costly functions kept to the few samples that the Gaussian reaches.
+        self._core = core = np.abs(lag) < _FITTED_SIGMAS
+        core_lag, core_ahead = lag[core], ahead[core]
+        self._bell = np.exp(-0.5 * core_lag * core_lag)
+        self._held = np.exp((sharpness * (0.5 * sharpness - lag)).clip(-40, 0)) * (ahead < 0)
+        self._held[core] += np.copysign(0.5 * self._bell * erfcx(np.abs(core_ahead) * 0.5**0.5), core_ahead)
+        self._unscattered = (lag > 0).astype(float)
+        self._unscattered[core] = ndtr(core_lag)
+        self.arrived = self._unscattered - self._held
+
+    def _normal(self) -> np.ndarray:
+        normal = np.zeros(self._lag.shape)
+        normal[self._core] = self._bell * (2 * np.pi) ** -0.5
+        return normal
+
+    def derivatives(self) -> tuple[np.ndarray, ...]:
+        """Of `arrived`, by centre, sigma^2 and tail."""
+        by_centre = self._held * (-1 / self.tail)
+        rising = self._normal() - self._held * self._sharpness
+        # Stretching time, sigma and tail alike changes nothing, which gives the last derivative from the others.
+        by_tail = (self._lag * self._held + rising) * (-self._sharpness / self.tail)
+        return by_centre, rising * (0.5 / (self.sigma * self.tail)), by_tail
+
+    def integral(self) -> np.ndarray:
+        """Of `arrived`, over all earlier times."""
+        return self.sigma * (self._lag * self._unscattered + self._normal()) - self.tail * self.arrived
 
 
-def cumulative_smeared_pulse(delay: np.ndarray, sigma: np.ndarray, tail: np.ndarray, sweep: np.ndarray) -> np.ndarray:
-    """`cumulative_pulse` averaged over a boxcar `sweep` long, with the derivative by sweep^2 / 12 as a fifth."""
-    tail, sweep = np.maximum(tail, 1e-3 * sigma), np.maximum(sweep, _LEAST_SWEEP)
-    early, late = (cumulative_pulse(delay + side, sigma, tail) for side in (-sweep / 2, sweep / 2))
-    rise, by_centre, _, by_tail = (late - early) / sweep
-    share = sigma * (_ramp((delay + sweep / 2) / sigma) - _ramp((delay - sweep / 2) / sigma)) / sweep - tail * rise
-    by_smear = 6 * ((late[0] + early[0]) / 2 - share) / sweep**2
-    return np.array([share, -rise, -0.5 * by_centre, -rise - tail * by_tail, by_smear])
+class CumulativeSmearedPulse:
+    """`CumulativePulse` averaged over a boxcar `sweep` long."""
+
+    def __init__(self, delay: np.ndarray, sigma: np.ndarray, tail: np.ndarray, sweep: np.ndarray) -> None:
+        self._sweep = sweep = np.maximum(sweep, _LEAST_SWEEP)
+        self._ends = CumulativePulse(np.array([delay - sweep / 2, delay + sweep / 2]), sigma, tail)
+        self.arrived = self._rate(self._ends.integral())
+
+    def _rate(self, ends: np.ndarray) -> np.ndarray:
+        return (ends[1] - ends[0]) / self._sweep
+
+    def derivatives(self) -> tuple[np.ndarray, ...]:
+        """Of `arrived`, by centre, sigma^2, tail and sweep^2 / 12."""
+        ends = self._ends
+        by_centre, _, by_tail = ends.derivatives()
+        later = -self._rate(ends.arrived)
+        by_smear = (ends.arrived[0] + ends.arrived[1] - 2 * self.arrived) * (3 / self._sweep**2)
+        return later, -0.5 * self._rate(by_centre), later - ends.tail * self._rate(by_tail), by_smear
 
 
 def held_back(lag: np.ndarray, sharpness: np.ndarray) -> np.ndarray:

@@ -49,7 +49,8 @@ class Goodness(NamedTuple):
 
 def _bend(fit: Fit) -> float:
     """The rms by which the bands arrive off the model, in the pulse's widths."""
-    later = model.parts(fit.derivatives[0].T)[..., ARRIVAL].sum(axis=1).reshape(fit.pixels.data.shape)
+    later = fit.pixels.without_baseline(fit.model.delayed())
+    later = (later - np.vecdot(later, fit.direction)[:, None] * fit.direction) * fit.gain[:, None]
     stiffness = np.vecdot(later, later)
     lit = stiffness > 0.01 * stiffness.max()
     chi2, count = float((np.vecdot(later, fit.residual)[lit] ** 2 / stiffness[lit]).sum()), int(lit.sum())

@@ -77,6 +77,20 @@ class Bands:
         return self.members.argmax(axis=1)
 
     @cached_property
+    def overall_average(self) -> np.ndarray:
+        """Takes a spectrum at the nodes to its mean over the bands."""
+        return self.averages.mean(axis=1)
+
+    @cached_property
+    def position_powers(self) -> np.ndarray:
+        return np.array([self.position, self.position**2])
+
+    @cached_property
+    def smear_ratio(self) -> np.ndarray:
+        """The variance of the smearing in each band, over that at the pivot."""
+        return np.exp(-6 * self.log_ratio)
+
+    @cached_property
     def moments(self) -> np.ndarray:
         """Takes a spectrum to its zeroth, first and second moments in log frequency."""
         return self.breadth * self.log_ratio ** np.arange(3)[:, None]
@@ -172,6 +186,7 @@ class Pixels:
 
     Attributes:
         data: Shaped (band, pixel).
+        power: The sum of its squares.
         response: What a unit of fluence in a pixel adds to `data`.
         flat: For each band, the unit vector along which a change of baseline moves `data`.
         boxy: Whether the smearing needs its true shape. It is settled here so that the cost stays smooth in a fit.
@@ -179,11 +194,14 @@ class Pixels:
 
     def __init__(self, bands: Bands, edges: np.ndarray, boxy: bool = False) -> None:
         self.bands, self.edges, self.boxy = bands, edges.astype(float), boxy
-        sums, power = (np.add.reduceat(part, edges[:-1], axis=1) for part in (bands.sums, bands.power))
+        sums, power = bands.sums, bands.power
+        if len(edges) <= bands.n_samples:
+            sums, power = (np.add.reduceat(part, edges[:-1], axis=1) for part in (sums, power))
         noise = np.sqrt(power)
-        self.response = noise / np.diff(edges)
+        self.response = noise / (edges[1:] - edges[:-1])
         self.flat = noise / np.sqrt(np.maximum(power.sum(axis=1, keepdims=True), 1e-30))
         self.data = self.without_baseline(sums / np.maximum(noise, 1e-15))
+        self.power = np.vdot(self.data, self.data)
 
     def without_baseline(self, image: np.ndarray) -> np.ndarray:
         return image - self.flat * np.vecdot(image, self.flat)[..., None]
@@ -194,5 +212,5 @@ def edges_around(n_samples: int, starts: np.ndarray, stops: np.ndarray, widths: 
     sample = np.arange(n_samples) + 0.5
     distance = np.maximum(starts[:, None] - sample, sample - stops[:, None])
     size = np.maximum(np.maximum(0.3 * distance, 0.55 * widths[:, None]).min(axis=0), 1)
-    pixel = np.cumsum(1 / size).astype(int)
-    return np.flatnonzero(np.diff(pixel, prepend=-1, append=-1))
+    pixel = (1 / size).cumsum().astype(int)
+    return np.concatenate([[True], pixel[1:] != pixel[:-1], [True]]).nonzero()[0]

@@ -6,10 +6,9 @@ downward in one stretch only. A second component must show a bend of its own, or
 
 from dataclasses import replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 from frbtriage.measure import model
 from frbtriage.measure.grid import Bands
@@ -89,18 +88,17 @@ class Pairs:
         steps = np.ceil(spans * (1.2, 2, 3.5)).astype(int)
         before, after = start - steps[0, :, None], stop + steps[1, :, None]
         between = np.unique(np.linspace(start + 1, stop - 1, 9).round().astype(int))
-        best, margin = np.zeros(2), int(steps.max())
-        for smoothing in np.geomspace(0.35 * spans.min(), 0.8 * min(spans.max(), (stop - start) / 3), 3):
-            smooth = np.pad(gaussian_filter1d(series, smoothing, mode="constant"), margin)
-            height = [
-                _above_chord(smooth, smoothing, *(time + margin for time in times))
-                for times in ((before, start, between), (start, between, stop), (between, stop, after))
-            ]
-            bend = np.min([height[0].max(axis=0), -height[1], height[2].max(axis=0)], axis=0)
-            lower = margin + (start if smooth[start + margin] < smooth[stop + margin] else stop)
-            dip = _above_chord(smooth, smoothing, between + margin, lower, between + margin)
-            best = np.maximum(best, [bend.max(), np.minimum(bend, dip).max()])
-        return best
+        margin = int(steps.max())
+        smoothing = np.geomspace(0.35 * spans.min(), 0.8 * min(spans.max(), (stop - start) / 3), 3)
+        smooth = np.zeros((len(smoothing), len(series) + 2 * margin))
+        smooth[:, margin:-margin] = [_smoothed(series, sigma) for sigma in smoothing]
+        chords: list[tuple] = [(before, start, between), (start, between, stop), (between, stop, after)]
+        chords += [(between, peak, between) for peak in (start, stop)]
+        times = np.array(np.broadcast_arrays(*chain(*chords))).reshape(len(chords), 3, len(before), -1) + margin
+        rise, sag, fall, *dips = _above_chord(smooth, smoothing, *times.swapaxes(0, 1)).max(axis=2).swapaxes(0, 1)
+        bend = np.min([rise, -sag, fall], axis=0)
+        dip = np.where(smooth[:, [start + margin]] < smooth[:, [stop + margin]], *dips)
+        return np.maximum([bend.max(), np.minimum(bend, dip).max()], 0)
 
     def margin(self, first: int, second: int) -> float:
         """How clearly two Gaussians are two components. They are from 1 upward."""
@@ -140,22 +138,30 @@ class Pairs:
         return min((((a, b), self.margin(a, b)) for a, b in pairwise(order)), key=lambda x: x[1])
 
 
-def _above_chord(smooth: np.ndarray, smoothing: float, *times: np.ndarray | int) -> np.ndarray:
-    """The sigmas by which a smoothed series of unit noise stands, at the second time, above the other two's chord.
+def _smoothed(series: np.ndarray, sigma: float) -> np.ndarray:
+    """`series` under a Gaussian, with zeros beyond its ends."""
+    reach = int(4 * sigma + 0.5)
+    kernel = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
+    return np.convolve(series, kernel / kernel.sum())[reach : reach + len(series)]
 
-    Where those two are one time, the chord is the series' value there.
+
+def _above_chord(smooth: np.ndarray, smoothing: np.ndarray, *times: np.ndarray) -> np.ndarray:
+    """The sigmas by which smoothed series of unit noise stand, at the second time, above the other two's chord.
+
+    Where those two are one time, the chord is the series' value there. The first axis is that of `smoothing`.
     """
     left, middle, right = times
+    smoothing = smoothing.reshape(-1, *[1] * middle.ndim)
     late = (middle - left) / np.maximum(right - left, 1) * (right > left)
-    early, variance = 1 - late, 1 / np.sqrt(1 + 4 * np.pi * max(smoothing**2 - 0.08, 0))
+    early, variance = 1 - late, 1 / np.sqrt(1 + 4 * np.pi * np.maximum(smoothing**2 - 0.08, 0))
 
-    def alike(lag: np.ndarray | int) -> np.ndarray:
+    def alike(lag: np.ndarray) -> np.ndarray:
         return np.exp(-np.square(lag / (2 * smoothing)))
 
     share = 1 + early**2 + late**2
     share = share + 2 * (
         early * late * alike(right - left) - early * alike(middle - left) - late * alike(right - middle)
     )
-    chord = early * smooth[left] + late * smooth[right]
-    ripple = _RIPPLE * np.maximum(chord, smooth[middle])
-    return (smooth[middle] - chord) / np.sqrt(variance * share + ripple**2)
+    chord, height = early * smooth[:, left] + late * smooth[:, right], smooth[:, middle]
+    ripple = _RIPPLE * np.maximum(chord, height)
+    return (height - chord) / np.sqrt(variance * share + ripple**2)

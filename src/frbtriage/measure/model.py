@@ -5,17 +5,16 @@ the pivot frequency. A spectrum is exp(tilt x + curvature x^2), where x is `Band
 for a fall in frequency as large as the pivot, and turns about the component's own mean frequency.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
-from frbtriage.core.burst import cumulative_pulse, cumulative_smeared_pulse
+from frbtriage.core.burst import CumulativePulse, CumulativeSmearedPulse
 from frbtriage.measure.grid import Bands, Pixels
 
 SWEEP, TAIL, TAIL_INDEX, SMEAR = range(4)  # the smearing is a variance
 N_SHARED = 4
 FLUENCE, TILT, CURVATURE, ARRIVAL, VARIANCE, SLOPE = range(6)
 N_OWN = 6
+BRIGHTER, LATER, WIDER, LONGER, BOXIER = range(5)  # the ways in which a pulse can change within one band
 
 
 def parts(params: np.ndarray) -> np.ndarray:
@@ -38,21 +37,9 @@ def boxcar_widths(params: np.ndarray) -> np.ndarray:
 
 def node_spectra(bands: Bands, params: np.ndarray) -> np.ndarray:
     """Each component's spectrum at every node, scaled so that the bands, which leave masks out, average one."""
-    own = parts(params)
-    log_shape = bands.position * (own[:, TILT, None] + own[:, CURVATURE, None] * bands.position)
+    log_shape = parts(params)[:, TILT : CURVATURE + 1] @ bands.position_powers
     shape = np.exp(np.maximum(log_shape - log_shape.max(axis=1, keepdims=True), -60))
-    return shape / (shape @ bands.averages).mean(axis=1, keepdims=True)
-
-
-class Timing(NamedTuple):
-    """The pulses' centres and unsmeared sigmas, shaped (component, band), and each band's scattering and smearing."""
-
-    centre: np.ndarray
-    sigma: np.ndarray
-    tail: np.ndarray
-    smear: np.ndarray  # the variance of the boxcar
-    fall: np.ndarray  # how far each band lies below the component's mean frequency
-    tilted: np.ndarray  # the sweep that the DM and the slope amount to within each band
+    return shape / (shape @ bands.overall_average)[:, None]
 
 
 def mean_height(bands: Bands, spectra: np.ndarray) -> np.ndarray:
@@ -60,67 +47,90 @@ def mean_height(bands: Bands, spectra: np.ndarray) -> np.ndarray:
     return spectra @ bands.height / len(bands.height)
 
 
-def timing(bands: Bands, params: np.ndarray, spectra: np.ndarray) -> Timing:
-    sweep, own = params[SWEEP], parts(params)
-    fall, slope = mean_height(bands, spectra)[:, None] - bands.height, own[:, SLOPE, None]
-    tilted = sweep + slope * bands.sweep_per_slope
-    blur = bands.spread[0] + tilted * (bands.spread[1] + tilted * bands.spread[2])
-    return Timing(
-        own[:, ARRIVAL, None] + (bands.offset + sweep * bands.delay) + slope * fall,
-        np.sqrt(own[:, VARIANCE, None] + blur),
-        params[TAIL] * np.exp(params[TAIL_INDEX] * bands.log_ratio),
-        params[SMEAR] * np.exp(-6 * bands.log_ratio),
-        fall,
-        tilted,
-    )
+class Pulses:
+    """What one parameter vector puts in each band, whatever the pixels.
+
+    Attributes:
+        nodes: `node_spectra`.
+        spectra, brightness: Each component's spectrum, shaped (component, band), and that times its fluence.
+        centre, sigma: The pulses' centres and unsmeared sigmas, shaped likewise.
+        fall: How far each band lies below the component's mean frequency.
+        tilted: The sweep that the DM and the slope amount to within each band.
+        tail, smear: Each band's scattering time, and the variance of its boxcar.
+    """
+
+    def __init__(self, bands: Bands, params: np.ndarray) -> None:
+        self.bands, self.params = bands, params
+        sweep, tail, tail_index, smear = params[:N_SHARED].tolist()
+        fluence, _, _, arrival, variance, slope = parts(params).T[..., None]
+        self.nodes = node_spectra(bands, params)
+        self.spectra = self.nodes @ bands.averages
+        self.brightness = fluence * self.spectra
+        self.fall = mean_height(bands, self.spectra)[:, None] - bands.height
+        self.tilted = tilted = sweep + slope * bands.sweep_per_slope
+        self.centre = arrival + (bands.offset + sweep * bands.delay) + slope * self.fall
+        self.sigma = np.sqrt(variance + bands.spread[0] + tilted * (bands.spread[1] + tilted * bands.spread[2]))
+        self.tail, self.smear = tail * np.exp(tail_index * bands.log_ratio), smear * bands.smear_ratio
 
 
 class Model:
-    """The model for one parameter vector.
+    """The pulses on pixels.
 
     Attributes:
-        spectra: Each component's spectrum, shaped (component, band).
         images: Each component as it shows in `pixels.data`, shaped (component, band, pixel), before the baseline goes.
     """
 
-    def __init__(self, pixels: Pixels, params: np.ndarray) -> None:
-        self.pixels, self.params = pixels, params
-        self._nodes = node_spectra(pixels.bands, params)
-        self.spectra = self._nodes @ pixels.bands.averages
-        centre, sigma, self._tail, smear, self._fall, self._tilted = timing(pixels.bands, params, self.spectra)
-        delay, tail = pixels.edges - centre[..., None], self._tail[:, None]
-        if pixels.boxy:
-            self._pulse = cumulative_smeared_pulse(delay, sigma[..., None], tail, np.sqrt(12 * smear)[:, None])
-        else:
-            self._pulse = cumulative_pulse(delay, np.sqrt(sigma**2 + smear)[..., None], tail)
-        self._shares = (self._pulse[0, ..., 1:] - self._pulse[0, ..., :-1]) * pixels.response
-        self.images = self._shares * (self.spectra * parts(params)[:, FLUENCE, None])[..., None]
+    def __init__(self, pixels: Pixels, pulses: Pulses) -> None:
+        self.pixels, self.pulses = pixels, pulses
+        delay, tail = pixels.edges - pulses.centre[..., None], pulses.tail[:, None]
+        sigma, smear = pulses.sigma, pulses.smear
+        self._pulse = (
+            CumulativeSmearedPulse(delay, sigma[..., None], tail, np.sqrt(12 * smear)[:, None])
+            if pixels.boxy
+            else CumulativePulse(delay, np.sqrt(sigma**2 + smear)[..., None], tail)
+        )
+        self._shares = self._in_pixels(self._pulse.arrived)
+        self.images = self._shares * pulses.brightness[..., None]
 
-    def jacobian(self) -> np.ndarray:
-        """The derivatives of the summed `images`, shaped (parameter, band, pixel)."""
-        bands, params = self.pixels.bands, self.params
-        fluence = parts(params)[:, FLUENCE, None]
-        jacobian = np.empty((len(params), *self.pixels.data.shape))
-        own = jacobian[N_SHARED:].reshape(-1, N_OWN, *self.pixels.data.shape)
+    def _in_pixels(self, arrived: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+        return np.multiply(arrived[..., 1:] - arrived[..., :-1], self.pixels.response, out=out)
 
-        moves = self._pulse[1:, ..., 1:] - self._pulse[1:, ..., :-1]
-        moves *= (fluence * self.spectra)[..., None] * self.pixels.response
-        own[:, ARRIVAL], own[:, VARIANCE] = moves[0], moves[1]
-        blurred = moves[1] * (bands.spread[1] + 2 * self._tilted * bands.spread[2])[..., None]
-        own[:, SLOPE] = moves[0] * self._fall[..., None] + blurred * bands.sweep_per_slope[:, None]
+    def changes(self) -> np.ndarray:
+        """How a unit of each pulse shows a change of each kind, shaped (kind, component, band, pixel)."""
+        changes = np.empty((BOXIER + self.pixels.boxy, *self._shares.shape))
+        changes[BRIGHTER] = self._shares
+        for kind, derivative in enumerate(self._pulse.derivatives(), LATER):
+            self._in_pixels(derivative, out=changes[kind])
+        return changes
 
-        own[:, FLUENCE] = self._shares * self.spectra[..., None]
-        weighted = self._nodes
-        for name in (TILT, CURVATURE):
-            weighted = weighted * bands.position
-            change = weighted @ bands.averages
-            change -= self.spectra * change.mean(axis=1, keepdims=True)
-            turned = parts(params)[:, SLOPE] * mean_height(bands, change)
-            own[:, name] = self._shares * (fluence * change)[..., None] + moves[0] * turned[:, None, None]
+    def delayed(self) -> np.ndarray:
+        """The derivative of the summed `images` by a delay of every component."""
+        return (self._in_pixels(self._pulse.derivatives()[0]) * self.pulses.brightness[..., None]).sum(axis=0)
 
-        later, wider, longer, *boxier = moves.sum(axis=1)
-        jacobian[SWEEP] = later * bands.delay[:, None] + blurred.sum(axis=0)
-        jacobian[TAIL] = longer * np.exp(params[TAIL_INDEX] * bands.log_ratio)[:, None]
-        jacobian[TAIL_INDEX] = longer * (self._tail * bands.log_ratio)[:, None]
-        jacobian[SMEAR] = (boxier[0] if boxier else wider) * np.exp(-6 * bands.log_ratio)[:, None]
-        return jacobian
+    def rates(self) -> np.ndarray:
+        """How much of each of the `changes` a parameter brings, shaped (parameter, kind, component, band).
+
+        The two are the factors of the Jacobian of the summed `images`, which is far larger than either.
+        """
+        pulses = self.pulses
+        bands, params, brightness = pulses.bands, pulses.params, pulses.brightness
+        rates = np.zeros((len(params), BOXIER + self.pixels.boxy, *brightness.shape))
+        own = np.einsum("cpkcb->pkcb", rates[N_SHARED:].reshape(-1, N_OWN, *rates.shape[1:]))  # a view
+        blurred = brightness * (bands.spread[1] + 2 * pulses.tilted * bands.spread[2])
+        own[FLUENCE, BRIGHTER] = pulses.spectra
+        own[ARRIVAL, LATER] = own[VARIANCE, WIDER] = brightness
+        own[SLOPE, LATER], own[SLOPE, WIDER] = brightness * pulses.fall, blurred * bands.sweep_per_slope
+
+        weighted = pulses.nodes * bands.position_powers[:, None]
+        change = weighted @ bands.averages
+        change -= pulses.spectra * (change.sum(axis=-1, keepdims=True) / len(bands.height))
+        own[TILT : CURVATURE + 1, BRIGHTER] = parts(params)[:, FLUENCE, None] * change
+        own[TILT : CURVATURE + 1, LATER] = (
+            brightness * (parts(params)[:, SLOPE] * mean_height(bands, change))[..., None]
+        )
+
+        rates[SWEEP, LATER], rates[SWEEP, WIDER] = brightness * bands.delay, blurred
+        rates[TAIL, LONGER] = brightness * np.exp(params[TAIL_INDEX] * bands.log_ratio)
+        rates[TAIL_INDEX, LONGER] = brightness * (pulses.tail * bands.log_ratio)
+        rates[SMEAR, BOXIER if self.pixels.boxy else WIDER] = brightness * bands.smear_ratio
+        return rates

@@ -22,13 +22,15 @@ def needed_gain(fit: Fit, params: np.ndarray, part: int = -1) -> float:
     close = np.abs(own[:, ARRIVAL] - arrival) < 3 * np.sqrt(own[:, VARIANCE]) + 4 * fit.params[TAIL] + 2
     neighbours = fit.component_power.sum(axis=1) @ np.where(close, 1, 0.05)
     within = close.any() or bands.on.start - 8 < arrival + bands.offset.mean() < bands.on.stop + 8
-    return (_GAIN_CHI2 if within else _FAR_GAIN_CHI2) * excess_noise(bands, params)[part] + _GAIN_SHARE * neighbours
+    (excess,) = excess_noise(bands, model.joined(params, model.parts(params)[part]))
+    return (_GAIN_CHI2 if within else _FAR_GAIN_CHI2) * excess + _GAIN_SHARE * neighbours
 
 
 def chi2_gain(richer: Fit, poorer: np.ndarray) -> float:
     """How much better `richer` describes the data than the parameters `poorer`, with the same scintillation."""
-    pixels = pixels_for(richer.pixels.bands, np.append(richer.params, model.parts(poorer)))
-    first, second = Fit(pixels, richer.params), Fit(pixels, poorer)
+    bands = richer.pixels.bands
+    pixels = pixels_for(model.Pulses(bands, np.append(richer.params, model.parts(poorer))))
+    first, second = Fit(pixels, richer.pulses), Fit(pixels, model.Pulses(bands, poorer))
     scint_variance = np.maximum(first.scint_variance, second.scint_variance)
     chi2 = [
         fit.shape_chi2 + float(((fit.found - fit.expected) ** 2 / (1 + scint_variance)).sum())

@@ -39,9 +39,10 @@ def _grown(fit: Fit) -> tuple[Fit | None, float]:
     """The fit with one more Gaussian if the data call for one, and how near the best trial came to that."""
     bands, nearest = fit.pixels.bands, 0.0
     for params in chain(with_residual_peaks(fit), with_split(fit), trains.at_own_dm(fit)):
-        pixels, needed = pixels_for(bands, params), needed_gain(fit, params)
-        before = Fit(pixels, fit.params)
-        trial = minimise(Fit(pixels, params), tolerance=0.05 * needed, goal=before.cost - 0.7 * needed)
+        pulses = model.Pulses(bands, params)
+        pixels, needed = pixels_for(pulses), needed_gain(fit, params)
+        before = Fit(pixels, fit.pulses, prior=fit.prior)
+        trial = minimise(Fit(pixels, pulses), tolerance=0.05 * needed, goal=before.cost - 0.7 * needed)
         share = (before.chi2 - trial.chi2) / needed
         if share > 0.6:
             trial = settle(bands, trial.params)

@@ -5,19 +5,28 @@ band's baseline are solved for exactly at every step, so they cost no parameters
 """
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from frbtriage.core.burst import is_boxy
 from frbtriage.measure import model
 from frbtriage.measure.grid import Bands, Pixels, edges_around
-from frbtriage.measure.model import ARRIVAL, CURVATURE, FLUENCE, SMEAR, SWEEP, TAIL, TAIL_INDEX, VARIANCE
+from frbtriage.measure.model import ARRIVAL, CURVATURE, FLUENCE, SMEAR, SWEEP, TAIL, TAIL_INDEX, VARIANCE, Pulses
 from frbtriage.measure.noise import excess_noise
 from frbtriage.measure.prior import Prior
 
 MIN_VARIANCE = 0.08**2
 _MAX_CURVATURE = 6.0
 _MAX_STEPS = 30
+
+
+class NormalEquations(NamedTuple):
+    """`brightness` is how the parameters change each band's S/N, over the variance that is allowed it."""
+
+    matrix: np.ndarray
+    gradient: np.ndarray
+    brightness: np.ndarray
 
 
 class Fit:
@@ -30,9 +39,9 @@ class Fit:
     """
 
     def __init__(
-        self, pixels: Pixels, params: np.ndarray, scint_variance: np.ndarray | None = None, prior: Prior | None = None
+        self, pixels: Pixels, pulses: Pulses, scint_variance: np.ndarray | None = None, prior: Prior | None = None
     ) -> None:
-        self.pixels, self.params, self.model = pixels, params, model.Model(pixels, params)
+        self.pixels, self.pulses, self.params, self.model = pixels, pulses, pulses.params, model.Model(pixels, pulses)
         image = pixels.without_baseline(self.model.images.sum(axis=0))
         self.expected = np.sqrt(np.vecdot(image, image)) + 1e-12
         self.direction = image / self.expected[:, None]
@@ -40,13 +49,13 @@ class Fit:
         self.scint_variance = self.full_scintillation() if scint_variance is None else scint_variance
         excess = (self.found - self.expected) / (1 + self.scint_variance)
         self.taken = self.found - excess
-        self.shape_chi2 = float(np.vdot(pixels.data, pixels.data) - self.found @ self.found)
+        self.shape_chi2 = float(pixels.power - self.found @ self.found)
         self.chi2 = self.shape_chi2 + float(excess @ (self.found - self.expected))
         self._prior = prior
 
     @cached_property
     def prior(self) -> Prior:
-        return self._prior or Prior(self.pixels.bands, self.params, self.model.spectra)
+        return self._prior or Prior(self.pixels.bands, self.params, self.pulses.spectra)
 
     @cached_property
     def cost(self) -> float:
@@ -54,13 +63,13 @@ class Fit:
         return self.chi2 + self.prior.cost(self.params)
 
     def moved(self, params: np.ndarray) -> "Fit":
-        return Fit(self.pixels, params, self.scint_variance, self.prior)
+        return Fit(self.pixels, Pulses(self.pixels.bands, params), self.scint_variance, self.prior)
 
     @cached_property
     def by_sample(self) -> "Fit":
         """The same model on pixels of one sample."""
         bands = self.pixels.bands
-        return Fit(Pixels(bands, np.arange(bands.n_samples + 1), self.pixels.boxy), self.params, self.scint_variance)
+        return Fit(Pixels(bands, np.arange(bands.n_samples + 1), self.pixels.boxy), self.pulses, self.scint_variance)
 
     def full_scintillation(self) -> np.ndarray:
         """Enough for full scintillation, so that no spectrum, however ragged, calls for another component."""
@@ -99,54 +108,58 @@ class Fit:
         power = self.component_power.sum(axis=1)
         return float(power @ self.excess_noise / power.sum())
 
-    @cached_property
-    def derivatives(self) -> tuple[np.ndarray, np.ndarray]:
-        """How the parameters change the pulse's shape in every pixel, and each band's brightness."""
-        jacobian = self.pixels.without_baseline(self.model.jacobian())
-        brightness = np.vecdot(jacobian, self.direction)
-        jacobian -= brightness[..., None] * self.direction
-        jacobian *= np.clip(self.taken / self.expected, -1e4, 1e4)[:, None]
-        return jacobian.reshape(len(jacobian), -1), brightness
+    @property
+    def gain(self) -> np.ndarray:
+        """Each band's brightness over the smooth model's."""
+        return (self.taken / self.expected).clip(-1e4, 1e4)
 
     @cached_property
-    def normal_equations(self) -> tuple[np.ndarray, np.ndarray]:
-        shape, brightness = self.derivatives
-        stiffness, pull = self.prior.normal_equations(self.params)
+    def normal_equations(self) -> NormalEquations:
+        """Formed band by band from the factors of the Jacobian, which itself is never built."""
+        size, changes = len(self.params), self.model.changes().reshape(-1, *self.direction.shape)
+        rates = np.ascontiguousarray(self.model.rates().reshape(size, len(changes), -1).T)  # (band, change, parameter)
+        rows = np.concatenate([changes, (self.pixels.flat, self.direction, self.pixels.data)]).swapaxes(0, 1)
+        products, gain = rows @ rows[:, :-3].mT, self.gain  # (band, row, change)
+        brightness, overlap = (products[:, -2:] @ rates).transpose(1, 2, 0)
+        # What a band's baseline or brightness can absorb is no change of shape.
+        scaled = products * (gain * gain)[:, None, None]
+        shape = scaled[:, :-3] - scaled[:, -3:-1].mT @ products[:, -3:-1]
         weighted = brightness / (1 + self.scint_variance)
-        matrix = shape @ shape.T + weighted @ brightness.T + stiffness
-        return matrix, shape @ self.pixels.data.ravel() + weighted @ (self.found - self.expected) + pull
+        matrix, gradient = self.prior.normal_equations(self.params)
+        matrix += rates.reshape(-1, size).T @ (shape @ rates).reshape(-1, size) + weighted @ brightness.T
+        gradient += (overlap - brightness * self.found) @ gain + weighted @ (self.found - self.expected)
+        return NormalEquations(matrix, gradient, weighted)
 
 
-def pixels_for(bands: Bands, params: np.ndarray) -> Pixels:
+def pixels_for(pulses: Pulses) -> Pixels:
     """The coarsest pixels that resolve every component where it is bright."""
-    spectra = model.node_spectra(bands, params) @ bands.averages
-    centre, sigma, tail, smear, *_ = model.timing(bands, params, spectra)
+    bands, spectra, centre, sigma, smear = pulses.bands, pulses.spectra, pulses.centre, pulses.sigma, pulses.smear
     lit, reach = spectra > 0.1 * spectra.max(axis=1, keepdims=True), np.sqrt(sigma**2 + 2 * smear)
     edges = edges_around(
         bands.n_samples,
         (centre - reach).min(axis=1, where=lit, initial=np.inf),
         (centre + reach).max(axis=1, where=lit, initial=-np.inf),
-        (np.sqrt(sigma**2 + 0.1 * smear) + 0.1 * tail).min(axis=1, where=lit, initial=np.inf),
+        (np.sqrt(sigma**2 + 0.1 * smear) + 0.1 * pulses.tail).min(axis=1, where=lit, initial=np.inf),
     )
     return Pixels(bands, edges, is_boxy(sigma, np.sqrt(12 * smear) * lit))
 
 
 def _step_limits(params: np.ndarray, bands: Bands, scattered: bool) -> tuple[np.ndarray, np.ndarray]:
     """The range of each parameter's next value: within its bounds, and near enough for the derivatives to hold."""
-    low, high = np.full(len(params), -np.inf), np.full(len(params), np.inf)
-    own, own_low, own_high = model.parts(params), model.parts(low), model.parts(high)
-    variance, n_samples = own[:, VARIANCE], bands.n_samples
-    reach = 1.5 * np.sqrt(variance) + 0.5 * params[TAIL] + 0.4
+    low, high = limits = np.full((2, len(params)), [[-np.inf], [np.inf]])
+    own, (own_low, own_high) = model.parts(params), model.parts(limits)
+    variance, arrival, curvature, tail = own[:, VARIANCE], own[:, ARRIVAL], own[:, CURVATURE], params[TAIL]
+    reach = 1.5 * np.sqrt(variance) + (0.5 * tail + 0.4)
     own_low[:, FLUENCE] = 0.2 * own[:, FLUENCE]
-    own_low[:, ARRIVAL], own_high[:, ARRIVAL] = own[:, ARRIVAL] - reach, own[:, ARRIVAL] + reach
+    own_low[:, ARRIVAL], own_high[:, ARRIVAL] = arrival - reach, arrival + reach
     own_low[:, VARIANCE] = np.maximum(0.25 * variance, MIN_VARIANCE)
-    own_high[:, VARIANCE] = np.minimum(4 * variance + 0.1, n_samples**2)
-    own_low[:, CURVATURE] = np.maximum(3 * np.minimum(own[:, CURVATURE], 0) - 15, -0.1 * len(bands.position) ** 2)
-    own_high[:, CURVATURE] = np.minimum(0.3 * own[:, CURVATURE] + 5, _MAX_CURVATURE)
-    low[TAIL], high[TAIL] = 0.3 * params[TAIL], min(2 * params[TAIL] + 0.3 * reach.min(), 2 * n_samples) * scattered
+    own_high[:, VARIANCE] = np.minimum(4 * variance + 0.1, bands.n_samples**2)
+    own_low[:, CURVATURE] = np.maximum(3 * np.minimum(curvature, 0) - 15, -0.1 * len(bands.position) ** 2)
+    own_high[:, CURVATURE] = np.minimum(0.3 * curvature + 5, _MAX_CURVATURE)
+    low[TAIL], high[TAIL] = 0.3 * tail, min(2 * tail + 0.3 * reach.min(), 2 * bands.n_samples) * scattered
     low[TAIL_INDEX], high[TAIL_INDEX], low[SMEAR] = -6, -1, 0
     if bands.spans is not None:
-        first, last = np.minimum(bands.spans[0], own[:, ARRIVAL]), np.maximum(bands.spans[1], own[:, ARRIVAL])
+        first, last = np.minimum(bands.spans[0], arrival), np.maximum(bands.spans[1], arrival)
         own_low[:, ARRIVAL], own_high[:, ARRIVAL] = np.clip([own_low[:, ARRIVAL], own_high[:, ARRIVAL]], first, last)
         own_high[:, VARIANCE] = np.minimum(own_high[:, VARIANCE], np.maximum((0.6 * (last - first)) ** 2, variance))
     if bands.fix_dm:
@@ -160,7 +173,7 @@ def _bounded_step(matrix: np.ndarray, gradient: np.ndarray, low: np.ndarray, hig
     for _ in range(3):
         inside = np.minimum(np.maximum(step, low), high)
         crossed = (inside != step) & ~held
-        if not crossed.any():
+        if not np.count_nonzero(crossed):
             return inside
         held |= crossed
         grip = 1e9 * diagonal * held
@@ -171,7 +184,7 @@ def _bounded_step(matrix: np.ndarray, gradient: np.ndarray, low: np.ndarray, hig
 def minimise(fit: Fit, *, tolerance: float, scattered: bool = True, goal: float = np.inf, damping: float = 1e-3) -> Fit:
     """Levenberg-Marquardt. It gives up early when the cost is clearly not going to fall below `goal`."""
     for count in range(_MAX_STEPS):
-        matrix, gradient = fit.normal_equations
+        matrix, gradient, _ = fit.normal_equations
         low, high = _step_limits(fit.params, fit.pixels.bands, scattered)
         damped = matrix + np.diag(damping * matrix.diagonal() + 1e-12)
         step = _bounded_step(damped, gradient, low - fit.params, high - fit.params)
@@ -193,13 +206,16 @@ def minimise(fit: Fit, *, tolerance: float, scattered: bool = True, goal: float 
 
 def settle(bands: Bands, params: np.ndarray, *, tolerance: float = 1.0) -> Fit:
     """Minimise allowing for full scintillation, on new pixels if the pulses have outgrown or left the old ones."""
-    fit = Fit(pixels_for(bands, params), params)
+    pulses = Pulses(bands, params)
+    fit = Fit(pixels_for(pulses), pulses)
     for _ in range(3):
         start, fit = fit, minimise(fit, tolerance=tolerance * (1 + 1e-4 * fit.snr**2))
+        if fit is start:
+            break
         before, after = model.parts(start.params), model.parts(fit.params)
         width = np.sqrt(after[:, VARIANCE]) + 0.1 * fit.params[TAIL] + 1
         moved = np.abs(after[:, ARRIVAL] - before[:, ARRIVAL]) + 0.3 * abs(fit.params[SWEEP] - start.params[SWEEP])
-        fit = Fit(pixels_for(bands, fit.params), fit.params)
+        fit = Fit(pixels_for(fit.pulses), fit.pulses)
         if np.all((moved < 2 * width) & (np.sqrt(before[:, VARIANCE]) < 1.6 * width)):
             break
     return fit

@@ -25,9 +25,8 @@ class _Ridge:
 
     def __init__(self, fit: Fit) -> None:
         self._fit, bands, power = fit, fit.pixels.bands, fit.component_power
-        timing = model.timing(bands, fit.params, fit.model.spectra)
-        self.share, self.sigma = power.sum(axis=0) / power.sum(), float(np.average(timing.sigma, weights=power))
-        self.time = np.average(timing.centre, axis=0, weights=power + 1e-12)
+        self.share, self.sigma = power.sum(axis=0) / power.sum(), float(np.average(fit.pulses.sigma, weights=power))
+        self.time = np.average(fit.pulses.centre, axis=0, weights=power + 1e-12)
         self.delay = bands.delay - self.share @ bands.delay
         self.delay_spread = float(np.sqrt(self.share @ self.delay**2)) + 1e-3
 

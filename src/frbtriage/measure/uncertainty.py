@@ -53,7 +53,7 @@ def _covariance(fit: Fit, modulation: float, inflation: float) -> np.ndarray:
     if variance.min() + params[SMEAR] < _SHARPEST:
         np.maximum(variance, _SHARPEST - params[SMEAR], out=variance)
         fit = fit.moved(params)
-    matrix, brightness = fit.normal_equations[0], fit.derivatives[1] / (1 + fit.scint_variance)
+    matrix, _, brightness = fit.normal_equations
     scatter = (modulation + _GAIN_SCATTER) * fit.expected**2
     departure = (fit.found - fit.expected) / np.sqrt(1 + scatter)
     alike = float(np.clip(departure[1:] @ departure[:-1] / (departure @ departure + 1e-9) + 0.1, 0, 0.7))
@@ -128,8 +128,9 @@ def estimate(fit: Fit, misfit: float, n_merged: int) -> Estimate:
     bands, curved = fit.pixels.bands, np.zeros(1)
     if fit.prior.limited.min() < 1 and model.parts(params)[:, CURVATURE].min() < -20 * bands.log_span**2:
         curved = clearly_curved(bands, params, _covariance(fit, modulation, inflation))
-    prior = Prior(bands, params, fit.model.spectra, curved, inflation)
-    fit = minimise(Fit(fit.pixels, params, scint_variance, prior), tolerance=0.05, damping=_POLISH_DAMPING)
+    prior = Prior(bands, params, fit.pulses.spectra, curved, inflation)
+    start = Fit(fit.pixels, model.Pulses(bands, params), scint_variance, prior)
+    fit = minimise(start, tolerance=0.05, damping=_POLISH_DAMPING)
     modulation = _modulation(fit)
     covariance = _covariance(fit, modulation, inflation)
     tail, tail_error = fit.params[TAIL], np.sqrt(covariance[TAIL, TAIL])
