@@ -115,3 +115,8 @@ def test_a_path_is_read_and_a_bare_array_is_explained(tmp_path):
 def test_stored_times_keep_their_microseconds(time_s):
     stored = rounded({"time_s": time_s, "components": [{"arrival_s": time_s}]})
     assert stored["time_s"] == stored["components"][0]["arrival_s"] == pytest.approx(time_s, abs=1e-9, rel=0)
+
+
+def test_what_was_read_is_not_dedispersed_again(shared_data):
+    path = shared_data / "telescopes" / "meerkat_wrong_dm.hdf5"
+    assert frbtriage.classify(frbtriage.read(path)).probabilities == frbtriage.classify(path).probabilities

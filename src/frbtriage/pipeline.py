@@ -21,7 +21,7 @@ from frbtriage.plumbing.errors import InputError, UsageError
 from frbtriage.prepare import prepare
 from frbtriage.result import Details, Result
 from frbtriage.triage.anomaly.reference import Reference
-from frbtriage.triage.chirp import is_chirp
+from frbtriage.triage.chirp import sweep_flags
 from frbtriage.triage.decision import decide
 from frbtriage.triage.priority import Weights, priority_columns
 
@@ -136,7 +136,7 @@ def _type(burst: Findings) -> Row:
 
 def _sweep(burst: Findings) -> Row:
     dm = telling_dm(burst.waterfall)
-    return burst.flagged(Flag.CHIRP) if is_burst(burst.row) and dm and is_chirp(burst.prepared, dm) else {}
+    return burst.flagged(*sweep_flags(burst.prepared, dm)) if is_burst(burst.row) and dm else {}
 
 
 def _time_s(burst: Findings) -> float:
@@ -248,7 +248,7 @@ def classify(
             f"expected a Waterfall or a path, found {type(waterfall).__name__}; "
             "give an array its axes with frbtriage.Waterfall(data, freq_mhz, dt_s)"
         )
-    if waterfall.dm and waterfall.smearing_s is None and given.dm is None:
+    if waterfall.dm and not waterfall.dm_checked and given.dm is None:
         # A user's own array: as with `read(dm=)`, the samples say whether the sweep is still in them.
         waterfall, given = replace(waterfall, dm=None), replace(given, dm=waterfall.dm)
     return pipeline(as_described(waterfall, given), given)

@@ -44,6 +44,7 @@ class Flag(StrEnum):
     OTHER_PULSE = "other_pulse", "Another pulse lies too far off to be a component, and is left out; `--time` picks it"
     # Measuring
     CHIRP = "chirp", "The pulse sweeps in a straight line, as a transmitter does and dispersion does not"
+    SWEEP_UNCONFIRMED = "sweep_unconfirmed", "The pulse's band is too narrow to tell dispersion from a chirp"
     FIT_FAILED = "fit_failed", "There are no measurements; the type stands"
     POOR_FIT = "poor_fit", "The residual clearly holds more than noise"
     SATURATED = "saturated", "The top of the burst is cut off"

@@ -55,6 +55,7 @@ class Waterfall:
         stokes: Q, U and V, shaped (3, frequency, time), in the unit of `data`.
         in_jy: Whether that unit is the jansky.
         descending: Whether the rows came with the highest frequency first, which is how channels are then numbered.
+        dm_checked: Whether the data are known to be dedispersed, as those from `read` are. Else `classify` looks.
     """
 
     data: np.ndarray
@@ -72,6 +73,7 @@ class Waterfall:
     stokes: np.ndarray | None = None
     in_jy: bool = False
     descending: bool = False
+    dm_checked: bool = False
 
     def __post_init__(self) -> None:
         for name, unit in _UNITS.items():

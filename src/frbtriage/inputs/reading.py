@@ -53,4 +53,4 @@ def observed(waterfall: Waterfall, options: Options) -> Waterfall:
         waterfall = waterfall.flagged(Flag.AXES_UNUSED)
     stated = {name: value for name in _OVERRIDES if (value := getattr(options, name)) is not None}
     observation = completed(replace(waterfall.observation, **stated), options.telescope, waterfall.freq_mhz)
-    return waterfall if observation == waterfall.observation else replace(waterfall, observation=observation)
+    return replace(waterfall, observation=observation, dm_checked=True)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from frbtriage.core.dispersion import delay_s
+from frbtriage.core.flags import Flag
 from frbtriage.prepare import Prepared
 from frbtriage.prepare.resample import cut_window, regroup_channels
 
@@ -14,13 +15,17 @@ _N_BANDS = 32
 _REACH, _SEARCHED = 160, 16  # pixels on either side of the burst, each about a quarter of its width
 _TILTS = 12 * np.sinh(np.linspace(-5, 5, 61))  # pixels across the band: fine near 0, and up to 900
 _WIDTHS = (2, 4, 8)
-_CLEARLY, _BETTER = 50.0, 1.05  # a straight line must gain this much in S/N squared, and by this factor
+_CLEARLY, _BETTER = 50.0, 1.02  # a straight line must gain this much in S/N squared, and by this factor
 
 
-def is_chirp(prepared: Prepared, dm: float) -> bool:
-    """Whether a straight line through the raw data holds clearly more of the pulse than the sweep of any DM does."""
+def sweep_flags(prepared: Prepared, dm: float) -> tuple[Flag, ...]:
+    """Whether a straight line through the raw data holds more of the pulse than any DM's sweep does, or as much."""
     curved, straight = track_powers(prepared, dm)
-    return straight > max(curved + _CLEARLY, _BETTER * curved)
+    if straight > max(curved + _CLEARLY, _BETTER * curved):
+        return (Flag.CHIRP,)
+    channels = prepared.box.channels
+    is_narrow = 2 * (channels.stop - channels.start) <= len(prepared.data)
+    return (Flag.SWEEP_UNCONFIRMED,) if is_narrow and _BETTER * straight >= curved else ()
 
 
 def track_powers(prepared: Prepared, dm: float) -> tuple[float, float]:

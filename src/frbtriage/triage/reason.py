@@ -6,7 +6,7 @@ from frbtriage.core.rows import Row, best_dm
 from frbtriage.morphology.types import DESCRIPTIONS
 from frbtriage.sky.milky_way import Origin, share_of_sky
 from frbtriage.triage.gain import rarity_by_type
-from frbtriage.triage.standing import Kind, Standing, rfi_sign, significance
+from frbtriage.triage.standing import Kind, Standing, is_unconfirmed, rfi_sign, significance
 
 _DOUBTFUL = 0.8  # the reason names a doubt that leaves less than this
 _NOTABLE = 0.025  # the reason names the two largest terms that add this much to the gain
@@ -26,6 +26,8 @@ def reason(row: Row, standing: Standing, gains: dict[str, float]) -> str:
         doubts.append(f"may be noise or RFI ({row['p_none']:.0%})")
     if significance(row["snr"]) < _DOUBTFUL:
         doubts.append(f"faint (S/N {row['snr']:.1f})")
+    if is_unconfirmed(row):
+        doubts.append("too narrow in band to rule out a chirp")
     verdict = _verdict(row, standing)
     if standing.kind in (Kind.PULSAR, Kind.LISTED):
         return sentence(verdict, *doubts)

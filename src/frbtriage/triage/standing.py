@@ -15,6 +15,7 @@ CREDIBLE = 0.5  # a burst that is this likely to be real counts towards a source
 # What is left of the priority. All that are 0.3 or less can never pass the default alert threshold.
 _RFI, _KNOWN_PULSAR, _LISTED = 0.02, 0.25, 0.29
 _PULSAR, _GALACTIC, _AMBIGUOUS, _NO_DM, _JUST_EXTRAGALACTIC = 0.15, 0.2, 0.4, 0.45, 0.8
+_UNCONFIRMED = 0.85  # it still alerts, but after the FRBs whose sweep is seen to curve
 _UNDISPERSED_DM = 2.0  # the nearest pulsar has 2.4
 _RFI_FLAGS = {
     Flag.MANY_BEAMS: "RFI: it is in many beams at once",
@@ -79,7 +80,12 @@ def is_credible(row: Row) -> bool:
 
 def real_factor(row: Row) -> float:
     """From 0 to 1: whether there is a pulse from the sky at all."""
-    return (1 - row["p_none"]) * significance(row["snr"]) * (_RFI if rfi_sign(row) else 1)
+    left = _RFI if rfi_sign(row) else _UNCONFIRMED if is_unconfirmed(row) else 1
+    return (1 - row["p_none"]) * significance(row["snr"]) * left
+
+
+def is_unconfirmed(row: Row) -> bool:
+    return Flag.SWEEP_UNCONFIRMED in (row.get("flags") or ())
 
 
 def significance(snr: float) -> float:
