@@ -248,10 +248,19 @@ def classify(
             f"expected a Waterfall or a path, found {type(waterfall).__name__}; "
             "give an array its axes with frbtriage.Waterfall(data, freq_mhz, dt_s)"
         )
-    if waterfall.dm and not waterfall.dm_checked and given.dm is None:
+    result = pipeline(as_described(waterfall, given), given)
+    if waterfall.dm and not waterfall.dm_checked and given.dm is None and _may_be_swept(result, waterfall.dm):
         # A user's own array: as with `read(dm=)`, the samples say whether the sweep is still in them.
-        waterfall, given = replace(waterfall, dm=None), replace(given, dm=waterfall.dm)
-    return pipeline(as_described(waterfall, given), given)
+        moved = as_described(replace(waterfall, dm=None), replace(given, dm=waterfall.dm))
+        return pipeline(moved, given) if Flag.DM_APPLIED in moved.flags else result
+    return result
+
+
+def _may_be_swept(result: Result, dm: float) -> bool:
+    """False for a burst that is far briefer than the sweep at `dm` across its own channels."""
+    prepared, box = result.prepared, result.prepared.box
+    sweep_s = delay_s(dm, *prepared.freq_mhz[box.channels][[0, -1]])
+    return result.type == "none" or abs(prepared.dm_offset) > dm / 4 or box.width * prepared.dt_s > sweep_s / 8
 
 
 @lru_cache(maxsize=8)

@@ -153,7 +153,7 @@ def test_errors_name_pythons_arguments_and_the_commands_options(cli, recording):
         frbtriage.classify_all(recording, sefd=30)
 
 
-@pytest.mark.parametrize("swept_dm", [0, 30, 300])
+@pytest.mark.parametrize("swept_dm", [0, 10, 30, 300])
 def test_a_waterfalls_dm_means_what_reads_does(tmp_path, swept_dm):
     data, dm = spectra((0.2, swept_dm, 30), seconds=1).T, swept_dm or 300
     np.save(tmp_path / "array.npy", data)

@@ -3,6 +3,8 @@
 Over a part of the band the two can match so well that a search reports the chirp at the DM of an FRB.
 """
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -28,6 +30,7 @@ def sweep_flags(prepared: Prepared, dm: float) -> tuple[Flag, ...]:
     return (Flag.SWEEP_UNCONFIRMED,) if is_narrow and _BETTER * straight >= curved else ()
 
 
+@lru_cache(maxsize=1)  # the decision and the flags ask about the same burst
 def track_powers(prepared: Prepared, dm: float) -> tuple[float, float]:
     """The S/N squared along the best dispersed track and along the best straight one. `dm` is the waterfall's."""
     box, step = prepared.box, max(prepared.box.width // 4, 1)
