@@ -39,10 +39,10 @@ def once(cli, folder, log):
 
 @pytest.fixture
 def live(cli, folder, log, monkeypatch):
-    """Watch in this process. Whenever nothing is ready, take the next of `steps`; after the last, press Ctrl-C."""
+    """Watch in this process. Whenever nothing is ready, take the next of `steps`; after the last, stop it."""
 
     def run(*steps, options=()):
-        left, real = [*steps, lambda: signal.raise_signal(signal.SIGINT)], arrivals.Arrivals.ready
+        left, real = [*steps, lambda: signal.raise_signal(signal.SIGTERM)], arrivals.Arrivals.ready
         with monkeypatch.context() as patch:
             patch.setattr(arrivals.Arrivals, "ready", lambda self: real(self) or (left.pop(0)() and []))
             return cli("watch", folder, "-o", log, "--settle", 0, "--patience", 0, "--no-fit", *options)
