@@ -9,7 +9,6 @@ from frbtriage.core.dispersion import delay_s
 from frbtriage.core.flags import Flag
 from frbtriage.core.waterfall import Waterfall
 from frbtriage.prepare import Prepared
-from frbtriage.prepare.resample import cut_window, regroup_channels
 
 _N_BANDS = 16
 _REACH = 96  # pixels on either side of the burst, each about half its width
@@ -60,9 +59,8 @@ def _peak_snr(bands: np.ndarray, delays: np.ndarray) -> np.ndarray:
 def measure_sweep(prepared: Prepared, dm: float | None) -> Sweep:
     """`dm` is the waterfall's `telling_dm`."""
     box, freq_mhz, step = prepared.box, prepared.freq_mhz, max(prepared.box.width // 2, 1)
-    window = cut_window(prepared.data, box.start + box.width // 2 - _REACH * step, 2 * _REACH, step)
-    n_bands = min(_N_BANDS, len(window))
-    bands = regroup_channels(window, prepared.weight, n_bands)[0]
+    n_bands = min(_N_BANDS, len(prepared.data))
+    bands = prepared.bands_around_box(n_bands, _REACH, step)
     centres_mhz = np.interp(np.arange(n_bands) + 0.5, (0, n_bands), prepared.band_mhz)
     lit_mhz = freq_mhz[box.channels]
     pixels = delay_s(1, centres_mhz, float(lit_mhz.mean())) / (step * prepared.dt_s)

@@ -11,7 +11,7 @@ from frbtriage.core.thresholds import BURST_SNR, FAINT_SNR
 from frbtriage.prepare.clipping import clipped_samples
 from frbtriage.prepare.find import Box
 from frbtriage.prepare.off_pulse import OffPulseNoise
-from frbtriage.prepare.resample import cut_window
+from frbtriage.prepare.resample import cut_window, regroup_channels
 
 if TYPE_CHECKING:
     from frbtriage.core.burst import Burst
@@ -96,6 +96,11 @@ class Prepared:
         """The data around the burst at `scale` samples a pixel, with unit noise at the burst's width."""
         window = cut_window(self.data, self.window_start(n_pixels), n_pixels, self.scale)
         return window / self.noise_factor if self.noise else window
+
+    def bands_around_box(self, n_bands: int, reach: int, step: int) -> np.ndarray:
+        """The data in so many sub-bands, for `reach` pixels of `step` samples on either side of the box's middle."""
+        bands = regroup_channels(self.data, self.weight, n_bands)[0]
+        return cut_window(bands, self.box.start + self.box.width // 2 - reach * step, 2 * reach, step)
 
     def pixels(self, samples: slice, n_pixels: int) -> slice:
         """Where `samples` lie in that window."""

@@ -11,7 +11,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 from frbtriage.core.dispersion import delay_s
 from frbtriage.core.flags import Flag
 from frbtriage.prepare import Prepared
-from frbtriage.prepare.resample import cut_window, regroup_channels
 
 _N_BANDS = 32
 _REACH, _SEARCHED = 160, 16  # pixels on either side of the burst, each about a quarter of its width
@@ -42,8 +41,7 @@ def track_powers(prepared: Prepared, dm: float) -> tuple[float, float]:
     bow = (dm + prepared.dm_offset) * (tangent - curve)
     if not np.ptp(bow) > 2:
         return 0.0, 0.0
-    window = cut_window(prepared.data, box.start + box.width // 2 - _REACH * step, 2 * _REACH, step)
-    bands = regroup_channels(window, prepared.weight, n_bands)[0]
+    bands = prepared.bands_around_box(n_bands, _REACH, step)
     return _best_power(bands, 0 * bow, curve / np.ptp(curve)), _best_power(bands, bow, tangent / np.ptp(tangent))
 
 
