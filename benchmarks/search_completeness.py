@@ -94,7 +94,7 @@ def rows(path: Path, dm: float, pipeline: Pipeline | None) -> list[float]:
     options = Options(dm=dm)
     recording = io.open(path, options)
     found = (one for span in search.spans(recording, options) for one in search.every_burst(recording, options, span))
-    return [one.expected_s for one in found if pipeline is None or pipeline(one).row["type"] != "none"]
+    return [one.expected_s for one in found if pipeline is None or pipeline(one).type != "none"]
 
 
 def score(scenes: Iterator[Scene], n_bursts: int, path: Path, pipeline: Pipeline | None) -> tuple[np.ndarray, int, int]:

@@ -150,7 +150,8 @@ def _time_s(burst: Findings) -> float:
 
 def _place(burst: Findings) -> Row:
     waterfall = burst.waterfall
-    time_s = _time_s(burst) if is_burst(burst.row) else burst.options.time_s
+    asked_s = waterfall.expected_s if burst.options.time_s is None else burst.options.time_s
+    time_s = _time_s(burst) if is_burst(burst.row) else asked_s and float(asked_s)
     row = {"time_s": time_s} | sky.place(waterfall.observation, time_s, best_dm(burst.row), waterfall.freq_mhz[-1])
     return row | {"id": detection_id(burst.row | row)}
 

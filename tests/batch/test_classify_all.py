@@ -4,7 +4,7 @@ import astropy.units as u
 import numpy as np
 import pytest
 from astropy.table import Table
-from burst_files import csv_rows, save
+from burst_files import csv_rows, log_rows, save
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from nights import FREQ_MHZ, heimdall, save_recording, spectra
@@ -12,6 +12,7 @@ from nights import FREQ_MHZ, heimdall, save_recording, spectra
 import frbtriage
 from frbtriage import pipeline, search
 from frbtriage.batch import sifting
+from frbtriage.core.flags import Flag
 
 TIMES_S = [0.5, 1.5, 1.56, 3.0]
 
@@ -174,3 +175,20 @@ def test_the_bursts_of_a_simulated_set_are_neither_duplicates_nor_one_source(cli
     results = frbtriage.classify_all(tmp_path / "set.h5", fit=False, jobs=1)
     assert sum(one.dm_data is not None for one in results) > 10
     assert {(one.duplicate_of, one.group) for one in results} == {(None, None)}
+
+
+@pytest.mark.parametrize(("doubted_s", "types"), [((1.2, 2), ["I", "none", "none", "I"]), ((0, 4), ["none"])])
+def test_a_detection_that_the_classifier_rejects_keeps_its_row_beside_bursts(
+    cli, recording, monkeypatch, doubted_s, types
+):
+    def decide(classifier, prediction, waterfall, *args, real=pipeline.decide, **options):
+        doubted = doubted_s[0] < waterfall.expected_s < doubted_s[1]
+        return real(classifier, prediction, waterfall.flagged(*[Flag.RFI] * doubted), *args, **options)
+
+    monkeypatch.setattr(pipeline, "decide", decide)
+    log = recording.with_suffix(".jsonl")
+    for options in ([], ["--sefd", 30]):
+        cli("watch", recording.parent, "-o", log, "--dm", 300, "--once", "--settle", 0, "--patience", 0, *options)
+    for rows in (list(frbtriage.classify_all(recording, dm=300).rows()), log_rows(log)):
+        assert [row["type"] for row in rows] == types
+        assert [row["time_s"] for row in rows] == pytest.approx(TIMES_S[-len(types) :], abs=0.003)

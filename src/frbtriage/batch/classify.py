@@ -10,10 +10,10 @@ from frbtriage.batch.results import Results
 from frbtriage.batch.resume import Checkpoint, open_checkpoint
 from frbtriage.batch.settings import PathLike, Settings, as_path, as_paths
 from frbtriage.batch.sifting import Sifting, duplicate_row
-from frbtriage.batch.tasks import named_by_time, tasks_of, without_needless_none
+from frbtriage.batch.tasks import is_detection, named_by_time, tasks_of, without_needless_none
 from frbtriage.core.columns import NESTED
 from frbtriage.core.options import Options
-from frbtriage.core.rows import Outcome, Row, is_burst, rounded, unused_id
+from frbtriage.core.rows import Outcome, Row, rounded, unused_id
 from frbtriage.inputs import Source, files_in, sources
 from frbtriage.pipeline import Pipeline
 from frbtriage.plumbing.errors import UsageError
@@ -133,7 +133,7 @@ def _ranked(
 
     def classified(place: int) -> list[Outcome]:
         outcomes = without_needless_none([one for key in keys[place] for one in checkpoint.outcomes(key)])
-        return list(map(named_by_time, outcomes)) if sum(is_burst(one.row) for one in outcomes) > 1 else outcomes
+        return list(map(named_by_time, outcomes)) if sum(is_detection(one.row) for one in outcomes) > 1 else outcomes
 
     taken: set[str] = set()
 

@@ -92,6 +92,8 @@ class Log:
         line, earlier = _Line.of(row), self._earlier(origin)
         if line.failure is not None:
             is_news = not any(one.failure == line.failure and one.time_s == line.time_s for one in earlier)
+        elif not line.is_burst and origin.searched and line.time_s is not None:
+            is_news = not any(one.failure is None and one.is_at(line) for one in earlier)
         elif not line.is_burst:
             is_news = not self.has(origin)
         elif same := [one for one in earlier if one.is_burst and (not origin.searched or one.is_at(line))]:

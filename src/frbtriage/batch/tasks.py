@@ -10,7 +10,7 @@ from pathlib import Path
 from frbtriage import io, search
 from frbtriage.batch.settings import Settings
 from frbtriage.core.recording import Recording
-from frbtriage.core.rows import Outcome, failed_row, is_burst, rounded
+from frbtriage.core.rows import Outcome, Row, failed_row, rounded
 from frbtriage.core.waterfall import Waterfall
 from frbtriage.inputs import Source
 from frbtriage.inputs.reading import burst_in, observed
@@ -50,18 +50,32 @@ def _wants_every_burst(source: Source) -> bool:
 
 
 def without_needless_none(outcomes: list[Outcome]) -> list[Outcome]:
-    """The rows of one recording: its `none` row stays only if it has no other, and each failure is told once."""
+    """The rows of one recording. Each failure is told once, and with nothing else there is one `none`.
+
+    Beside bursts, a detection that is typed `none` keeps its row: it has passed the search's vetting, and is often a
+    burst that RFI outshines.
+    """
     kept: dict[object, Outcome] = {}
     for place, one in enumerate(outcomes):
-        if one.row["type"] != "none":
-            kept.setdefault(place if is_burst(one.row) else (one.row["message"], one.row["time_s"]), one)
-    return list(kept.values()) or sorted(outcomes, key=lambda one: one.row["snr"])[-1:]
+        if one.row["status"] != "ok":
+            kept.setdefault((one.row["message"], one.row["time_s"]), one)
+        elif is_detection(one.row):
+            kept[place] = one
+    if any(one.row["type"] != "none" for one in outcomes):
+        return list(kept.values())
+    return sorted(kept.values() or outcomes, key=lambda one: one.row["snr"])[-1:]
+
+
+def is_detection(row: Row) -> bool:
+    """Whether a row of a searched recording is about something that the search found."""
+    return row["status"] == "ok" and row["time_s"] is not None
 
 
 def named_by_time(outcome: Outcome) -> Outcome:
-    """One of a recording's several bursts."""
+    """One of a recording's several detections."""
     row = outcome.row
-    return replace(outcome, row=row | {"name": f"{row['name']}_{row['time_s']:.3f}s"}) if is_burst(row) else outcome
+    name = f"{row['name']}_{row['time_s']:.3f}s" if is_detection(row) else row["name"]
+    return replace(outcome, row=row | {"name": name})
 
 
 @dataclass(frozen=True)
@@ -102,7 +116,7 @@ class _Work:
             outcomes = [self._classify(source, quiet)]
         for outcome in outcomes:
             outcome.row["recording_s"] = round(recording.duration_s, 9)
-        return without_needless_none(outcomes)
+        return outcomes
 
     def _classify(self, source: Source, waterfall: Waterfall) -> Outcome:
         result = self.pipeline(waterfall, source.options, file=str(source.path))

@@ -12,7 +12,7 @@ from frbtriage.batch.log import Log, is_cut_off
 from frbtriage.batch.origins import Origin, Origins
 from frbtriage.batch.settings import Settings
 from frbtriage.batch.sifting import Sifting, duplicate_row
-from frbtriage.batch.tasks import Task, named_by_time, run_tasks, tasks_of
+from frbtriage.batch.tasks import Task, is_detection, named_by_time, run_tasks, tasks_of, without_needless_none
 from frbtriage.core.rows import Row, is_burst, make_row, rounded
 from frbtriage.inputs import Source
 from frbtriage.plumbing.fingerprints import fingerprint, stamp
@@ -130,9 +130,10 @@ class Watch:
         finished: list[tuple[_Job, list[Row]]] = []
         began = time.monotonic()
         for job, outcomes in zip(jobs, run_tasks([job.task for job in jobs], self._settings), strict=True):
+            outcomes = without_needless_none(outcomes)
             if job.task.span is not None or len(outcomes) > 1:
                 outcomes = list(map(named_by_time, outcomes))
-            rows = [one.row for one in outcomes if job.task.last or one.row["type"] != "none"]
+            rows = [one.row for one in outcomes if job.task.last or one.row["type"] != "none" or is_detection(one.row)]
             if (wait_s := self._wait_s(job, rows)) > 0:
                 self._arrivals.postpone(job.entry.arrival, wait_s)
             else:
