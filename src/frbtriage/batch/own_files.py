@@ -7,6 +7,7 @@ from pathlib import Path
 from frbtriage.core.columns import COLUMNS
 from frbtriage.plumbing.output import opening
 from frbtriage.plumbing.tables import table_kind
+from frbtriage.review.report import REPORT_OPENING
 
 RESULTS = table_kind("a table of results", COLUMNS)
 _OPENINGS = re.compile(
@@ -15,7 +16,7 @@ _OPENINGS = re.compile(
             "[,\t;]".join(COLUMNS[:5]),
             r'(\[\s*)?\{"file": .*, "name": .*, "status": ',
             r'\{"format_version": \d+, "id": ',
-            r'<!doctype html>\n<html lang="en" data-made-by="frbtriage">',
+            re.escape(REPORT_OPENING),
             r"<\?xml .*\n<voe:VOEvent ",
         )
     )

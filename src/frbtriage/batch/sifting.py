@@ -5,7 +5,7 @@ from collections.abc import Callable, Container, Hashable, Iterator, Sequence
 from itertools import count
 
 from frbtriage.core.flags import Flag
-from frbtriage.core.rows import Row, detection_id, rounded
+from frbtriage.core.rows import Row, detection_id, flags_with, rounded
 from frbtriage.inputs import Source
 from frbtriage.morphology.prediction import PROBABILITY_COLUMNS
 from frbtriage.sky.times import DAY_S
@@ -45,7 +45,7 @@ class Sifting:
         """The row of a line that was read, with what the other lines say of it."""
         if place not in self._in_many_beams or row["status"] != "ok":
             return row
-        return row | {"flags": f"{row['flags']} {Flag.MANY_BEAMS}".strip()}
+        return row | flags_with(row, Flag.MANY_BEAMS)
 
     def _sift(self, alone: Container[int]) -> None:
         by_clock: dict[Hashable, list[int]] = defaultdict(list)

@@ -8,6 +8,7 @@ from itertools import chain, count
 from typing import Any
 
 from frbtriage.core.columns import NESTED, columns
+from frbtriage.core.flags import Flag
 from frbtriage.plumbing.fingerprints import fingerprint
 
 Row = dict[str, Any]
@@ -40,6 +41,11 @@ def failed_row(file: str, name: str, message: str, *, time_s: float | None, fit:
 
 def is_burst(row: Row) -> bool:
     return row["status"] == "ok" and row["type"] != "none"
+
+
+def flags_with(row: Row, flag: Flag) -> Row:
+    """The `flags` column of a finished row, with this one among them."""
+    return {"flags": " ".join(dict.fromkeys([*row["flags"].split(), flag]))}
 
 
 def best_dm(row: Row) -> float | None:

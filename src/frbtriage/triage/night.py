@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable
 
 from frbtriage.catalogues.known import Known
 from frbtriage.core.flags import Flag
-from frbtriage.core.rows import Row, best_dm, is_burst
+from frbtriage.core.rows import Row, best_dm, flags_with, is_burst
 from frbtriage.sky.milky_way import Origin
 from frbtriage.triage.associate import Coincidence
 from frbtriage.triage.events import Event, Events
@@ -93,7 +93,7 @@ class Night:
                 event.beams.append((event.beam, row["snr"]))
         for event, row in fresh.items():
             if event.beams and in_many_beams(event.beams, len(self._beams)):
-                _flag(row, Flag.MANY_BEAMS)
+                row |= flags_with(row, Flag.MANY_BEAMS)
         return [(row, event) for event, row in fresh.items()]
 
     def _join(self, row: Row) -> Membership | None:
@@ -106,7 +106,7 @@ class Night:
             row["group"] = group.name
         row["known_source"], row["period_s"] = known and group.name, group.period_s
         if group.period_s:
-            _flag(row, Flag.PERIODIC)
+            row |= flags_with(row, Flag.PERIODIC)
         if known:
             row["p_coincidence"], kind = known.chance, _kind_of_known(row, known)
         else:
@@ -121,11 +121,6 @@ class Night:
 
 def _stands(row: Row) -> bool:
     return not row.get("duplicate_of") and is_burst(row)
-
-
-def _flag(row: Row, flag: Flag) -> None:
-    if flag not in row["flags"].split():
-        row["flags"] = f"{row['flags']} {flag}".strip()
 
 
 def _set_redshift(row: Row, z: float | None) -> None:

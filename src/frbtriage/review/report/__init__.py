@@ -12,8 +12,8 @@ from frbtriage.plumbing.output import Kind, opening, whole_file
 from frbtriage.review.report.glossary import glossary
 from frbtriage.triage.standing import rfi_sign
 
-_OPENING = '<!doctype html>\n<html lang="en" data-made-by="frbtriage">'
-REPORT = Kind("a report", lambda path: opening(path).startswith(_OPENING))
+REPORT_OPENING = '<!doctype html>\n<html lang="en" data-made-by="frbtriage">'
+REPORT = Kind("a report", lambda path: opening(path).startswith(REPORT_OPENING))
 
 _BULKY = frozenset((*NESTED, "embedding"))  # like the picture, parsed only when needed
 
