@@ -16,3 +16,12 @@ class Candidate:
     dm: float
     width_s: float | None = None
     snr: float | None = None
+
+
+@dataclass(frozen=True)
+class Boxcar:
+    """The width and the band in which our own search found a pulse, and its S/N there."""
+
+    width_s: float
+    band_mhz: tuple[float, float]
+    snr: float

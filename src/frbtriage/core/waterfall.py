@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from frbtriage.core.candidate import Boxcar
 from frbtriage.core.dispersion import smearing_s
 from frbtriage.core.flags import Flag
 from frbtriage.core.mask import Mask
@@ -52,6 +53,7 @@ class Waterfall:
         message: What went wrong in finding the burst, if anything did.
         observation: When and where the data were taken.
         expected_s: The time at which a search or a user placed the burst, counted as `start_s` is.
+        boxcar: What our own search of the raw data found there, once it had ruled out RFI.
         stokes: Q, U and V, shaped (3, frequency, time), in the unit of `data`.
         in_jy: Whether that unit is the jansky.
         descending: Whether the rows came with the highest frequency first, which is how channels are then numbered.
@@ -70,6 +72,7 @@ class Waterfall:
     message: str = ""
     observation: Observation = UNKNOWN
     expected_s: float | None = None
+    boxcar: Boxcar | None = None
     stokes: np.ndarray | None = None
     in_jy: bool = False
     descending: bool = False
