@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from frbtriage.inputs import sources
+from frbtriage.plumbing.mjd import DAY_S
 
 LINES, BEAMS, DT_S, SAMPLES, START_MJD = 100_000, 13, 0.01, 30_000, 60000.0
 
@@ -35,7 +36,7 @@ def main() -> None:
         "beam1.singlepulse": [f"{dm:.2f} 9.1 {s:.6f} {n} 2" for n, s, dm, _ in rows],
         "dated.csv": [
             "file,dm,mjd,snr,ra,dec",
-            *(f"beam{beam}.fil,{dm:.2f},{START_MJD + s / 86400:.11f},9,1:{beam}:3,-4:5:6" for _, s, dm, beam in rows),
+            *(f"beam{beam}.fil,{dm:.2f},{START_MJD + s / DAY_S:.11f},9,1:{beam}:3,-4:5:6" for _, s, dm, beam in rows),
         ],
     }
     with tempfile.TemporaryDirectory() as scratch:

@@ -1,15 +1,14 @@
 """What an alert says."""
 
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from frbtriage.core.rows import Row, best_dm
-
-_MJD_ZERO = datetime(1858, 11, 17)
+from frbtriage.plumbing.mjd import MJD_ZERO
 
 
 def utc(mjd: float) -> str:
     """The ISO 8601 form, to a microsecond."""
-    return (_MJD_ZERO + timedelta(days=mjd)).isoformat(timespec="microseconds")
+    return (MJD_ZERO + timedelta(days=mjd)).replace(tzinfo=None).isoformat(timespec="microseconds")
 
 
 def headline(row: Row) -> str:

@@ -13,7 +13,7 @@ from frbtriage.batch.origins import Origin
 from frbtriage.core.flags import Flag
 from frbtriage.core.rows import Row, is_burst, unused_id
 from frbtriage.plumbing.journal import Journal
-from frbtriage.sky.times import DAY_S
+from frbtriage.plumbing.mjd import DAY_S
 
 _SAME_BURST_S = 0.02
 _CUT_OFF = {Flag.SWEEP_OUTSIDE_FILE, Flag.AT_EDGE}

@@ -8,7 +8,7 @@ from frbtriage.core.flags import Flag
 from frbtriage.core.rows import Row, detection_id, flags_with, rounded
 from frbtriage.inputs import Source
 from frbtriage.morphology.prediction import PROBABILITY_COLUMNS
-from frbtriage.sky.times import DAY_S
+from frbtriage.plumbing.mjd import DAY_S
 from frbtriage.triage.sift import sift
 
 _ATTEMPTS = 2  # when so many of an event's lines have failed, all the rest are tried at once

@@ -11,6 +11,7 @@ from frbtriage.catalogues.known_psrcat import SUFFIXES, read_psrcat
 from frbtriage.core.flags import Flag
 from frbtriage.core.thresholds import FAINT_SNR
 from frbtriage.plumbing.errors import InputError
+from frbtriage.plumbing.mjd import DAY_S, MJD_ZERO
 from frbtriage.plumbing.tables import Column, is_missing, read_table, where
 
 _log = logging.getLogger(__name__)
@@ -20,7 +21,6 @@ _FRB = r"(?i)r?FRB|\d{6,8}[A-Z]{0,3}$"
 _PULSAR = r"(?i)(?:PSR|RRAT|SGR|XTE|SWIFT)|[JB]\d{4}[-+\N{MINUS SIGN}]\d"
 _ROUGH_DEG, _FINE_DEG = 0.2, 0.01  # for a position with no stated error, as it is given to round figures or not
 _LISTED_S, _OWN_S = 600.0, 0.05  # a list's times may be barycentric; our own are for infinite frequency
-_HALF_DAY_S = 43200.0
 
 
 def _optional(name: str, *aliases: str, kind: str = "text", unit: str = "") -> Column:
@@ -83,8 +83,10 @@ def _listed(table: pd.DataFrame) -> pd.DataFrame:
     lists_bursts = not {"mjd", "repeater", "repeater_name"}.isdisjoint(table.attrs["headers"])
 
     # A day is all that some lists give, and an FRB's name gives that too.
-    day = pd.to_datetime(table["name"].str.extract(r"(\d{8})[A-Za-z]{0,3}$")[0], format="%Y%m%d", errors="coerce")
-    mjd = table["mjd"].fillna((day - pd.Timestamp("1858-11-17")).dt.days)
+    day = pd.to_datetime(
+        table["name"].str.extract(r"(\d{8})[A-Za-z]{0,3}$")[0], format="%Y%m%d", errors="coerce", utc=True
+    )
+    mjd = table["mjd"].fillna((day - MJD_ZERO).dt.days)
     whole_day = mjd % 1 == 0
 
     rounded = np.minimum(*(abs(table["dec"] * parts - (table["dec"] * parts).round()) for parts in (60, 100))) < 1e-4
@@ -96,7 +98,7 @@ def _listed(table: pd.DataFrame) -> pd.DataFrame:
             "radius_deg": radius_deg.fillna(rounded.map({True: _ROUGH_DEG, False: _FINE_DEG})),
             "z": table["z"],
             "mjd": mjd + whole_day / 2,
-            "time_err_s": _LISTED_S + _HALF_DAY_S * whole_day,
+            "time_err_s": _LISTED_S + DAY_S / 2 * whole_day,
             "is_frb": (names.str.match(_FRB) | (table["z"] > 0)) & ~is_pulsar,
             "is_pulsar": is_pulsar,
             "repeats": repeats,

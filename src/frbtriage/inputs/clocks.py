@@ -10,6 +10,7 @@ import numpy as np
 from frbtriage.inputs.timelines import NoData, Timeline
 from frbtriage.io.lists import CandidateList, Line
 from frbtriage.plumbing.errors import InputError
+from frbtriage.plumbing.mjd import DAY_S
 
 MAX_DOPPLER = 1.03e-4  # the orbit's and the spin's speed over that of light: how far barycentred times can drift
 _PRINTED = 1e-5  # Heimdall prints six figures of a time
@@ -25,7 +26,7 @@ class Timing(NamedTuple):
 
 def _rounding_s(mjd: float) -> float | None:
     """How far an MJD with only four or five decimals may be out. More are within a search's usual error."""
-    return next((86400 / 10**decimals / 2 for decimals in (4, 5) if round(mjd, decimals) == mjd), None)
+    return next((DAY_S / 10**decimals / 2 for decimals in (4, 5) if round(mjd, decimals) == mjd), None)
 
 
 class Clock:
@@ -51,7 +52,7 @@ class Clock:
             return Timing(None)
         elif start_mjd is None:
             raise InputError(f"the line has a date, and {timeline.path} has none; give `start_mjd`")
-        elif abs(elapsed_s := (mjd - start_mjd) * 86400) < _AT_START_S:
+        elif abs(elapsed_s := (mjd - start_mjd) * DAY_S) < _AT_START_S:
             if stated.get("brightest"):
                 return Timing(None)
             raise InputError(
@@ -76,11 +77,11 @@ class Clock:
             counted_s = line.sample * timeline.dt_s
             if abs(counted_s - time_s) <= _PRINTED * time_s:
                 return Timing(counted_s if time_s >= 100 else time_s)
-            if abs(counted_s - time_s * 86400) < 0.01 * counted_s:  # some of DSA-110's count in days
+            if abs(counted_s - time_s * DAY_S) < 0.01 * counted_s:  # some of DSA-110's count in days
                 return Timing(counted_s)
         if listed.barycentred is False:
             if listed.start_mjd and start_mjd and timeline.holds(listed.start_mjd):  # PRESTO began later
-                time_s += round((listed.start_mjd - start_mjd) * 86400, 5)
+                time_s += round((listed.start_mjd - start_mjd) * DAY_S, 5)
             return Timing(time_s)
         position = (stated["ra_deg"], stated["dec_deg"]) if "ra_deg" in stated else None
         # The correction to undo is the one that PRESTO made, for the position that it was given.

@@ -12,9 +12,10 @@ from frbtriage.inputs.timelines import NoData, Pool, RawFiles, Timeline
 from frbtriage.io.lists import CandidateList, Line
 from frbtriage.io.lists.names import are_siblings, parts
 from frbtriage.plumbing.errors import InputError
+from frbtriage.plumbing.mjd import DAY_S
 
 _NAME_SLACK_S = 1.0  # Heimdall's names give whole seconds
-_TIME_ZONE_S = 86400  # and some builds give them in local time
+_TIME_ZONE_S = DAY_S  # and some builds give them in local time
 _BARYCENTRE_S = 600  # the light's travel time, and the leap seconds
 _NAMES_NO_FILE = re.compile(
     r"(?i)([\W\d_]|all|beam|cand(idate)?s?|events|giants|heimdall|list|out|pulses|results|search)*"
@@ -108,7 +109,7 @@ class Pairing:
         spans = []
         for pool in self._pools(beam):
             starts = np.array([one.observation.start_mjd or np.nan for one in pool])
-            spans.append((starts, starts + [one.duration_s / 86400 for one in pool]))
+            spans.append((starts, starts + [one.duration_s / DAY_S for one in pool]))
         return spans
 
     def _holding(self, beam: Beam | None, mjd: float) -> Timeline | InputError:
@@ -172,7 +173,7 @@ class Pairing:
         times_s = [line.time_s for line in self._listed.lines if line.time_s is not None]
         if self._listed.mjd and times_s:
             for one in map(self._raw.timeline, whole.files):
-                date_s = (self._listed.mjd - (one.observation.start_mjd or 0)) * 86400
+                date_s = (self._listed.mjd - (one.observation.start_mjd or 0)) * DAY_S
                 if -_NAME_SLACK_S <= date_s <= min(times_s) + 1e-3:
                     return one
         return whole

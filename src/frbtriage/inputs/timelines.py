@@ -14,6 +14,7 @@ from frbtriage.core.options import Options
 from frbtriage.core.recording import Recording
 from frbtriage.io.lists import CandidateList, by_name, is_search_name
 from frbtriage.plumbing.errors import InputError
+from frbtriage.plumbing.mjd import DAY_S
 
 _FEW_FILES = 64  # among more, only those with like names are opened to see whether they follow on
 
@@ -49,7 +50,7 @@ class Timeline:
 
     def holds(self, mjd: float, slack_s: float = 0.0) -> bool:
         start = self.observation.start_mjd
-        return start is not None and -slack_s <= (mjd - start) * 86400 <= self.duration_s + slack_s
+        return start is not None and -slack_s <= (mjd - start) * DAY_S <= self.duration_s + slack_s
 
 
 Pool = tuple[Timeline, ...]

@@ -14,10 +14,10 @@ from frbtriage.io import datasets, observed
 from frbtriage.io.chime import CHIME
 from frbtriage.io.headers import number, required
 from frbtriage.plumbing.errors import InputError
+from frbtriage.plumbing.mjd import DAY_S, MJD_OF_UNIX_ZERO
 
 MAX_BINS = 8192
 _READ_VALUES = 2**22
-_UNIX_MJD = 40587
 
 
 def read(file: h5py.File, options: Options) -> Waterfall:
@@ -46,7 +46,7 @@ def read(file: h5py.File, options: Options) -> Waterfall:
     first, factor, n_bins = _window(int(np.median(begins)), n_samples, step_s, options)
     data, freq_mhz = _evenly_spaced(_binned(power, first - begins, factor, n_bins), freq_mhz)
     sweep_s = smearing_s(dm - (dm if coherent_dm is None else coherent_dm), freq_mhz[0], freq_mhz[1] - freq_mhz[0])
-    start_mjd = observed.date(_UNIX_MJD + (whole_s[top] + part_s[top]) / 86400)
+    start_mjd = observed.date(MJD_OF_UNIX_ZERO + (whole_s[top] + part_s[top]) / DAY_S)
     return Waterfall(
         data,
         freq_mhz,

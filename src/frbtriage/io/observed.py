@@ -10,6 +10,7 @@ from frbtriage.core.observation import Observation
 from frbtriage.io.headers import number, text
 from frbtriage.plumbing.angles import parse_dec, parse_ra
 from frbtriage.plumbing.errors import InputError
+from frbtriage.plumbing.mjd import DAY_S
 from frbtriage.plumbing.tables.values import MJD_RANGE
 
 _PLACEHOLDERS = {"", "*", "none", "unknown", "unset", "n/a", "null", "fake"}
@@ -94,7 +95,7 @@ def from_psrfits(primary: Mapping[str, Any], start: tuple[int, float] | None) ->
     on_earth = observatory.EARTH_RADIUS_M[0] < math.hypot(x, y, z) < observatory.EARTH_RADIUS_M[1]
     fwhm_deg = number(primary.get("BMAJ")) or 0
     return Observation(
-        start_mjd=None if start is None else date(start[0] + start[1] / 86400),
+        start_mjd=None if start is None else date(start[0] + start[1] / DAY_S),
         telescope=None if is_placeholder else label(primary.get("TELESCOP")),
         site_m=(x, y, z) if on_earth and not is_placeholder else None,
         radius_deg=fwhm_deg / 2 if 0 < fwhm_deg <= 180 else None,

@@ -10,6 +10,7 @@ from frbtriage.core.flags import Flag
 from frbtriage.core.observation import Observation
 from frbtriage.core.stored import Stored, unpacked
 from frbtriage.plumbing.errors import InputError
+from frbtriage.plumbing.mjd import DAY_S
 
 BIT_DEPTHS = (1, 2, 4, 8, 16, 32)
 
@@ -48,7 +49,7 @@ class RawFile:
     def seconds_after(self, other: "RawFile") -> float:
         """How long after `other` this file starts. Both must be dated."""
         assert self.start is not None and other.start is not None
-        return (self.start[0] - other.start[0]) * 86400 + self.start[1] - other.start[1]
+        return (self.start[0] - other.start[0]) * DAY_S + self.start[1] - other.start[1]
 
 
 @dataclass(frozen=True)

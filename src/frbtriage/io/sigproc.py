@@ -17,6 +17,7 @@ from frbtriage.io import observed
 from frbtriage.io.headers import count, number, required
 from frbtriage.io.rawfile import BIT_DEPTHS, Layout, RawFile
 from frbtriage.plumbing.errors import InputError
+from frbtriage.plumbing.mjd import DAY_S
 
 _MAX_TEXT = 4096
 _MAX_HEADER_BYTES = 20 * MAX_CHANNELS + 2**16  # room for a table of every channel's frequency
@@ -90,7 +91,7 @@ def from_keys(
         bits=bits,
         pieces=pieces,
         observation=observation,
-        start=None if mjd is None else (int(mjd), mjd % 1 * 86400),
+        start=None if mjd is None else (int(mjd), mjd % 1 * DAY_S),
         signed=signed,
         stated_dm=refdm if 1e-3 < refdm < 1e5 else None,
         flags=tuple(flag for flag, holds in flags.items() if holds),

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from frbtriage.plumbing.mjd import DAY_S
 from frbtriage.population.sample import Sample
 from frbtriage.population.sources import hours_watched, source_names
 from frbtriage.sky.cosmology import isotropic_energy_erg
-from frbtriage.sky.times import DAY_S
 
 SESSION_GAP_S = 3 * 3600.0  # a longer wait is taken for a pause in observing
 CLOCKS = ("mjd_bary", "mjd_inf", "mjd")

@@ -4,9 +4,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from frbtriage.plumbing.mjd import DAY_S
 from frbtriage.population.campaign import Campaign
 from frbtriage.review.figure_caption import with_error
-from frbtriage.sky.times import DAY_S
 
 _BLUE, _RED = "#0072b2", "#d55e00"
 _BRIGHTNESS = {"energy_erg": "Energy (erg)", "fluence_jy_ms": "Fluence (Jy ms)", "snr": "S/N"}

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from frbtriage.sky.times import DAY_S
+from frbtriage.plumbing.mjd import DAY_S
 
 _DM_GAP, _DM_GAP_SHARE = 5.0, 0.03  # between the DMs of two sources in one pointing
 

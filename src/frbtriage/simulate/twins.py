@@ -14,6 +14,7 @@ from frbtriage.core.burst import Burst, Component
 from frbtriage.core.telescope import chime
 from frbtriage.core.waterfall import Waterfall
 from frbtriage.morphology.boundaries import shipped_boundaries
+from frbtriage.plumbing.mjd import DAY_S
 from frbtriage.plumbing.tables import Column, read_table
 from frbtriage.simulate import observe, sky
 from frbtriage.simulate.simulation import Simulation, transformed
@@ -73,7 +74,7 @@ def published_fits(catalogue: str | Path) -> dict[str, PublishedFit]:
     table["n_samples"] = extra.get("dof", np.nan) / (chime().channels * (1 - table["masked_fraction"]))
     table["n_samples"] = table["n_samples"].fillna(_USUAL_SAMPLES).clip(19, 4000).round()
     table["scattering_ms"] = table["scattering_ms"].mask(table["scattering_ms_is_limit"]).fillna(0)
-    table["lag_s"] = (table["mjd_400"] - table.groupby("tns_name")["mjd_400"].transform("min")) * 86400
+    table["lag_s"] = (table["mjd_400"] - table.groupby("tns_name")["mjd_400"].transform("min")) * DAY_S
     alone = table.groupby("tns_name")["sub_num"].transform("size") == 1
     table["lag_s"] = table["lag_s"].where(~alone, 0).where(lambda lag: lag < 4)
     whole = table[[*_NEEDED, "lag_s"]].notna().all(axis=1) & (table["width_ms"] > 0)

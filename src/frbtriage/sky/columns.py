@@ -5,10 +5,11 @@ from typing import Any
 
 from frbtriage.core.dispersion import DISPERSION_CONSTANT
 from frbtriage.core.observation import Observation
+from frbtriage.plumbing.mjd import DAY_S
 from frbtriage.sky.coordinates import galactic
 from frbtriage.sky.milky_way import ANYWHERE, Origin, galactic_dm, limits
 from frbtriage.sky.redshift import redshift_range
-from frbtriage.sky.times import DAY_S, barycentric_offset_s
+from frbtriage.sky.times import barycentric_offset_s
 
 _COPIED = ("source_name", "telescope", "beam", "ra_deg", "dec_deg", "radius_deg")
 _REDSHIFT = ("z", "z_low", "z_high")

@@ -11,10 +11,9 @@ from numpy.typing import ArrayLike
 
 from frbtriage.core.observation import Observation
 from frbtriage.plumbing.errors import InputError
+from frbtriage.plumbing.mjd import DAY_S, JD_OF_MJD_ZERO
 from frbtriage.sky.coordinates import direction
 
-DAY_S = 86400.0
-_MJD_ZERO = 2400000.5
 _LIGHT_M_S, _AU_M = 299_792_458.0, 149_597_870_700.0
 _NODE_S = 120.0  # between times at which the correction is computed; a straight line is then good to 0.2 microseconds
 _GEOCENTRE = (0.0, 0.0, 0.0)
@@ -25,7 +24,7 @@ def barycentric_offset_s(mjd: ArrayLike, ra_deg: float, dec_deg: float, site_m: 
     from erfa import ufunc  # unlike their wrappers, these do not warn of years past the table of leap seconds
 
     day = np.floor(mjd)
-    jd, utc = _MJD_ZERO + day, mjd - day
+    jd, utc = JD_OF_MJD_ZERO + day, mjd - day
     tt_day, tt, _ = ufunc.taitt(*ufunc.utctai(jd, utc)[:2])
     tdb_s = ((tt_day - jd) + (tt - utc)) * DAY_S + ufunc.dtdb(tt_day, tt, 0.0, 0.0, 0.0, 0.0)
     earth_m = ufunc.epv00(tt_day, tt)[1]["p"] * _AU_M

@@ -8,8 +8,8 @@ from functools import cached_property
 
 from frbtriage.core.dispersion import delay_s
 from frbtriage.core.rows import Row, best_dm
+from frbtriage.plumbing.mjd import DAY_S
 from frbtriage.sky.coordinates import direction, separation_deg
-from frbtriage.sky.times import DAY_S
 from frbtriage.triage.associate import USUAL_RADIUS_DEG, reach_deg
 from frbtriage.triage.sift import Detection, explains
 

@@ -12,7 +12,7 @@ import numpy as np
 from frbtriage.catalogues.known import Known
 from frbtriage.core.dispersion import delay_s, smearing_s
 from frbtriage.core.rows import Row, best_dm
-from frbtriage.sky.times import DAY_S
+from frbtriage.plumbing.mjd import DAY_S
 from frbtriage.triage.associate import Coincidence, Match, Place, Places
 from frbtriage.triage.events import own_clock, position_of
 from frbtriage.triage.period import LEAST_PULSES, common_period

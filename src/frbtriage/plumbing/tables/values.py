@@ -7,6 +7,8 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
+from frbtriage.plumbing.mjd import JD_OF_MJD_ZERO, MJD_ZERO
+
 MISSING_NUMBER = -9999  # as CHIME/FRB writes it
 MJD_RANGE = (15_020, 100_000)  # the years 1900 to 2132
 SPREADSHEET_ERROR = re.compile(r"#(?:N/A|[A-Z/0]+[!?])")  # which is no comment
@@ -15,8 +17,6 @@ _GROUPED_MISSING = re.compile(r"-9[.,]999([.,]0*)?")
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.ASCII)
 _SURELY_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,\s])\d{3}(?:(?:\1\d{3})*(?!\1)[.,]\d+|(?:\1\d{3})+|(?<=\s\d{3}))")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
-_MJD_ZERO = datetime(1858, 11, 17, tzinfo=UTC)
-_JD_OF_MJD_ZERO = Decimal("2400000.5")
 _DATE_EXPECTED = "expected an MJD, or a UTC date such as 2024-01-31 12:00:00.5"
 
 
@@ -72,9 +72,10 @@ def parse_mjd(cell: str, decimal: str = ".") -> float:
     if is_missing(cell):
         return math.nan
     if not is_number(cell):
-        mjd = (_date(cell.strip()) - _MJD_ZERO) / timedelta(days=1)
-    elif (mjd := parse_number(cell, decimal)) > _JD_OF_MJD_ZERO:
-        mjd = float(Decimal(_digits(cell, decimal)) - _JD_OF_MJD_ZERO)  # a float holds a JD only to 40 microseconds
+        mjd = (_date(cell.strip()) - MJD_ZERO) / timedelta(days=1)
+    elif (mjd := parse_number(cell, decimal)) > JD_OF_MJD_ZERO:
+        # A float holds a JD only to 40 microseconds.
+        mjd = float(Decimal(_digits(cell, decimal)) - Decimal(JD_OF_MJD_ZERO))
     if mjd < MJD_RANGE[0] or mjd > MJD_RANGE[1]:
         raise ValueError(_DATE_EXPECTED)
     return mjd
