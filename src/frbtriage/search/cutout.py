@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from frbtriage.core.candidate import Boxcar
 from frbtriage.core.flags import Flag
 from frbtriage.core.options import Options
 from frbtriage.core.waterfall import MIN_SAMPLES, Waterfall
@@ -40,6 +41,7 @@ def cut_out(burst: Detection, found: Findings, options: Options, *, mask_flashes
         dm=data.dm,
         start_s=start * data.dt_s,
         expected_s=peak.centre * data.dt_s,
+        boxcar=Boxcar(peak.width * data.dt_s, peak.band_mhz, peak.snr) if peak.band_mhz else None,
         observation=recording.observation,
         stokes=stokes,
         in_jy=recording.in_jy,

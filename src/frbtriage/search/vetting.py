@@ -33,10 +33,12 @@ class Pulse(Box):
     Attributes:
         rfi: What shows it to be RFI, if anything does.
         is_swept: Whether it is clearly brighter dedispersed than not.
+        band_mhz: The lowest and the highest channel of the rectangle that holds it best.
     """
 
     rfi: str = ""
     is_swept: bool = False
+    band_mhz: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +48,7 @@ class _View:
     Attributes:
         sums, counts: Shaped (row, pixel). The count of channels in a sum is also its variance.
         lag: Each row's delay in pixels for a unit of DM.
+        edges_mhz: Each row's lowest and highest channel.
         own: The rows of the box itself.
         near: The pixels in which to look.
     """
@@ -53,6 +56,7 @@ class _View:
     sums: np.ndarray
     counts: np.ndarray
     lag: np.ndarray
+    edges_mhz: np.ndarray
     own: slice
     near: slice
     origin: int
@@ -98,7 +102,9 @@ def _view(image: np.ndarray, channels: np.ndarray, box: Box, data: Dedisperser, 
     low, high = data.edges[[box.low, box.high]] - data.edges[max(box.low - 2, 0)]
     own, near = slice(low // size, -(-high // size)), slice(side - 2 * width, side + 3 * width)
     lag = _in_rows(lag, size) / (_in_rows(np.ones(len(lag)), size) * factor)
-    return _View(_in_rows(image, size), _in_rows(present, size), lag, own, near, origin, factor)
+    firsts = np.arange(0, len(channels), size)
+    edges_mhz = data.recording.freq_mhz[channels[np.minimum(firsts[:, None] + [0, size - 1], len(channels) - 1)]]
+    return _View(_in_rows(image, size), _in_rows(present, size), lag, edges_mhz, own, near, origin, factor)
 
 
 def _in_rows(channels: np.ndarray, size: int) -> np.ndarray:
@@ -116,7 +122,9 @@ def _judge(view: _View, box: Box, data: Dedisperser) -> Pulse:
     for _ in range(4):
         band, on = _best_rectangle(view)
         snr = boxcar_snr(view.sums[band].sum(axis=0), view.counts[band].sum(axis=0), on)
-        pulse = Pulse(box.low, box.high, view.origin + on.start * view.factor, (on.stop - on.start) * view.factor, snr)
+        start, width = view.origin + on.start * view.factor, (on.stop - on.start) * view.factor
+        band_mhz = float(view.edges_mhz[band].min()), float(view.edges_mhz[band].max())
+        pulse = Pulse(box.low, box.high, start, width, snr, band_mhz=band_mhz)
         if snr < BURST_SNR - 2:
             break
         dispersed, undispersed = _snr_by_sweep(view, band, on, data.dm)
