@@ -39,7 +39,7 @@ def locate_in_coloured_noise(
 
     box = replace(flat.box, start=flat.kept.start + flat.box.start)
     on = slice(flat.kept.start + flat.on.start, flat.kept.start + flat.on.stop)
-    if target.window or not overlap(seen.box.samples, on) or length(on) < _CLEARLY * length(seen.on):
+    if target.window or target.box or not overlap(seen.box.samples, on) or length(on) < _CLEARLY * length(seen.on):
         return found
     stands_alone = found.box.snr > COMPACT_SNR and found.noise_factor < _QUIET_FACTOR
     if on.start == 0 or (stands_alone and box.width >= 6 * found.box.width):
@@ -73,7 +73,7 @@ def _settle(
     valid &= (weight > 0)[:, None]
 
     series = sub_band_series(data, weight)
-    box = _best_box(series, noise, seen, len(data))
+    box = _best_box(series, noise, seen, len(data), is_vouched_for=target.box is not None)
     factor = noise.factor(box.width, box.channels)
     series = series * (as_broad_as(box, len(data)) / factor)
     lit = without_rfi(emission(series, box, len(data)), series, data, weight, box)
@@ -116,9 +116,12 @@ def _levelled(
     )
 
 
-def _best_box(series: np.ndarray, noise: OffPulseNoise, seen: Sighting, n_channels: int) -> Box:
+def _best_box(
+    series: np.ndarray, noise: OffPulseNoise, seen: Sighting, n_channels: int, *, is_vouched_for: bool
+) -> Box:
     """The brightest box on the burst that was sighted, with its S/N in the noise as it is."""
     margin = seen.box.width // 2 + 2
     first, last = max(seen.on.start - margin, seen.window.start), min(seen.on.stop + margin, seen.window.stop)
-    box = best_box_in(series[:, first:last], n_channels)
+    like = replace(seen.box, start=seen.box.start - first) if is_vouched_for else None
+    box = best_box_in(series[:, first:last], n_channels, like)
     return replace(box, start=box.start + first, snr=max(box.snr, 0) / noise.factor(box.width, box.channels))

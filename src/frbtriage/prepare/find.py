@@ -6,10 +6,12 @@ from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from frbtriage.core.noise import lower_sigma
 
 N_FINEST = 16  # the narrowest sub-bands, of which the others are made
+_LEAST_SHARED = 0.1
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,18 @@ class Box:
     @property
     def centre(self) -> float:
         return self.start + (self.width - 1) / 2
+
+
+def are_alike(box: Box, other: Box) -> bool:
+    """Whether two searches may have made these boxes of one burst, or of a burst and one of its parts."""
+    shared = _shared(box.samples.start, box.samples.stop, other.samples, margin=1)
+    return bool(shared * _shared(box.channels.start, box.channels.stop, other.channels) > _LEAST_SHARED)
+
+
+def _shared(start: ArrayLike, stop: ArrayLike, other: slice, margin: int = 0) -> np.ndarray:
+    """The intersection of two ranges over their union."""
+    both = np.minimum(stop, other.stop) - np.maximum(start, other.start) + margin
+    return np.maximum(both, 0) / (np.maximum(stop, other.stop) - np.minimum(start, other.start))
 
 
 class SubBands(NamedTuple):
@@ -100,8 +114,11 @@ def brightest_box(series: np.ndarray, n_channels: int) -> Box:
     return Box(slice(*limits[band].tolist()), start, width, float(snr[trial, band]))
 
 
-def best_box_in(series: np.ndarray, n_channels: int) -> Box:
-    """The box of highest S/N in a short piece of `sub_band_series`, of any width, given that its noise is white."""
+def best_box_in(series: np.ndarray, n_channels: int, like: Box | None = None) -> Box:
+    """The box of highest S/N in a short piece of `sub_band_series`, given that its noise is white.
+
+    It has any width and band, or else `are_alike` with the box that it must be `like`.
+    """
     _, _, limits, discount = sub_bands(n_channels)
     total = np.zeros((len(series), series.shape[1] + 1), np.float32)
     np.cumsum(series * discount[:, None], axis=1, out=total[:, 1:])
@@ -109,6 +126,10 @@ def best_box_in(series: np.ndarray, n_channels: int) -> Box:
     for width in (n << octave for octave in range(series.shape[1].bit_length()) for n in (1, 3)):
         if width <= series.shape[1]:
             sums = total[:, width:] - total[:, :-width]
+            if like:
+                starts = np.arange(sums.shape[1])
+                shared = np.outer(_shared(*limits.T, like.channels), _shared(starts, starts + width, like.samples, 1))
+                sums[shared <= _LEAST_SHARED] = -np.inf
             band, start = divmod(int(sums.argmax()), sums.shape[1])
             trials.append((float(sums[band, start]) / width**0.5, band, start, width))
     merit, band, start, width = max(trials)

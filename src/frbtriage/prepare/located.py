@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from frbtriage.prepare.find import Box
+from frbtriage.prepare.find import Box, are_alike
 from frbtriage.prepare.off_pulse import OffPulseNoise
 
 REACH = 192  # the fewest samples that are kept on either side of a burst
@@ -13,11 +13,21 @@ NEAR_S = 0.02  # a pulse this near the candidate's time is the candidate, whatev
 
 @dataclass(frozen=True)
 class Target:
-    """The sampling time and, in samples, the candidate's time and the length of the window that the user gave."""
+    """The sampling time and, in samples, the candidate's time and the length of the window that the user gave.
+
+    `box` is where our own search found the burst, having ruled out the RFI around it.
+    """
 
     dt_s: float
     expected: float | None
     window: int | None
+    box: Box | None = None
+
+    def admits(self, box: Box) -> bool:
+        """Whether `box` may be the burst that is asked for."""
+        if self.box is None:
+            return not self.window and self.miss_s(box) <= NEAR_S
+        return not self.window and are_alike(box, self.box)
 
     def miss_s(self, box: Box) -> float:
         """How far the candidate's time lies from `box`, beyond what a search's own sampling and boxcar explain."""

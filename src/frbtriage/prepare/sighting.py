@@ -41,7 +41,7 @@ class Sighting:
 def sight(rough: np.ndarray, stepped: np.ndarray, weight: np.ndarray, target: Target) -> Sighting:
     """The burst that `target` asks for, given the data by `rough_normalise` and by `step_normalise`."""
     n_channels, n_samples = rough.shape
-    box = _candidate(finding_series(rough, stepped, weight), n_channels, target)
+    box = target.box or _candidate(finding_series(rough, stepped, weight), n_channels, target)
     lit, series = compact_emission(sub_band_series(stepped, weight), box, n_channels)
     lit = without_rfi(lit, series, stepped, weight, box)
     box = replace(box, snr=max(run_snr(series, box.samples), 0))

@@ -31,7 +31,8 @@ def prepare(waterfall: Waterfall, *, refine_dm: bool = True, window_ms: float | 
         window_ms: The burst is whatever lies in a window this long, centred on `expected_s` or on the brightest pulse.
             Pulses outside it are masked; the rest of the data still gives the baseline and the noise.
     """
-    channels, target = bin_channels(waterfall), _target(waterfall, window_ms)
+    channels = bin_channels(waterfall)
+    target = _target(waterfall, channels.freq_mhz, window_ms)
     prepared = _locate(channels, waterfall, target)
     if not refine_dm or prepared.box.snr < BURST_SNR:
         return prepared
@@ -47,7 +48,8 @@ def prepare(waterfall: Waterfall, *, refine_dm: bool = True, window_ms: float | 
     moved = replace(channels, data=shift_channels(channels.data, shifts), valid=shift_channels(channels.valid, shifts))
     dm_offset = sweep * waterfall.dt_s / float(delay_s(1, freq_mhz[0], freq_mhz[-1]))
     if target.expected is not None and not target.window:  # the candidate's time is at the top of the band
-        target = replace(target, expected=prepared.kept.start + prepared.box.centre)
+        box = replace(prepared.box, start=prepared.kept.start + prepared.box.start)
+        target = replace(target, expected=box.centre, box=target.box and box)
     return replace(_locate(moved, waterfall, target), dm_offset=dm_offset, shifts=shifts)
 
 
@@ -72,14 +74,22 @@ def _locate(channels: Channels, waterfall: Waterfall, target: Target) -> Prepare
     )
 
 
-def _target(waterfall: Waterfall, window_ms: float | None) -> Target:
+def _target(waterfall: Waterfall, freq_mhz: np.ndarray, window_ms: float | None) -> Target:
     if window_ms is not None and not 0 < window_ms < np.inf:
         raise InputError(f"expected a `window_ms` above zero, found {window_ms:g}")
     dt_s, n_samples = waterfall.dt_s, waterfall.data.shape[1]
     expected = None if waterfall.expected_s is None else (waterfall.expected_s - waterfall.start_s) / dt_s
     if expected is not None and not -n_samples < expected < 2 * n_samples:  # a time on another clock says nothing
         expected = None
-    return Target(dt_s, expected, None if window_ms is None else max(round(window_ms * 1e-3 / dt_s), 1))
+    if window_ms is not None:
+        return Target(dt_s, expected, max(round(window_ms * 1e-3 / dt_s), 1))
+    if (found := waterfall.boxcar) is None or expected is None:
+        return Target(dt_s, expected, None)
+    width = int(np.clip(round(found.width_s / dt_s), 1, n_samples))
+    start = int(np.clip(round(expected - (width - 1) / 2), 0, n_samples - width))
+    low, high = np.interp(found.band_mhz, freq_mhz, np.arange(len(freq_mhz)))
+    channels = slice(min(round(low), len(freq_mhz) - 2), max(round(high) + 1, 2))
+    return Target(dt_s, expected, None, Box(channels, start, width, found.snr))
 
 
 def _smearing(waterfall: Waterfall, freq_mhz: np.ndarray, box: Box) -> tuple[float | None, float]:

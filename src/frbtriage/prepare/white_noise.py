@@ -18,7 +18,7 @@ from frbtriage.prepare.extent import (
     without_rfi,
 )
 from frbtriage.prepare.find import Box, brightest_box, sub_band_series
-from frbtriage.prepare.located import NEAR_S, REACH, Located, Target, surroundings
+from frbtriage.prepare.located import REACH, Located, Target, surroundings
 from frbtriage.prepare.normalise import normalise, off_pulse_samples, step_normalise
 from frbtriage.prepare.off_pulse import is_white
 from frbtriage.prepare.snr import matched_snr
@@ -55,12 +55,12 @@ def locate_in_white_noise(
     holds = is_white(series.compress(off, axis=1))
     box = brightest_box(series, n_channels)
     placed = replace(box, start=kept.start + box.start)
-    holds = holds and not target.window and target.miss_s(placed) <= NEAR_S
+    holds = holds and target.admits(placed)
     lit = without_rfi(emission(series, box, n_channels), series, data, weight, box)
     on, valid = extent(series, lit, box, target.dt_s), near.valid.copy()
     valid[weight == 0] = False
     is_open = box.width >= _OPEN_WIDTH and not (present[: on.start].any() and present[on.stop :].any())
-    if holds and (is_open or length(on) > max(_WIDE_SHARE * n_samples, 24)):
+    if holds and not target.box and (is_open or length(on) > max(_WIDE_SHARE * n_samples, 24)):
         holds = not _hides_a_burst(channels, rough, rough_weight, placed)
     strangers = neighbours(series, lit, box, on, target.dt_s)
     others += relative_snrs(strangers, data, weight, box)
