@@ -2,8 +2,9 @@
 
 python benchmarks/distance.py DATA [--development] [--each 5]
 
-Each real burst is matched with simulations on its own axes and of like S/N, width and bandwidth, once in simulated
-noise and once in the real backgrounds of the development half. An ROC area of 0.5 means no difference.
+Each real burst is matched with simulations on its own axes and of like S/N, width, bandwidth, place in the band and
+length of window, once in simulated noise and once in the real backgrounds of the development half. No simulation serves
+twice, or the forest would know it again. An ROC area of 0.5 means no difference.
 """
 
 import argparse
@@ -27,14 +28,13 @@ from frbtriage.simulate.recipe import Recipe
 
 SETS = ("arecibo_frb20121102a", "chime_edge_cases", "dsa_and_chime", "arecibo_4ghz")
 TYPES = ("I", "II", "II", "III", "II", "I", "IV", "III", "II", "V")
-POOL = 200
+POOL = 60  # simulations for each real burst
 
 
 def parameters(prepared: Prepared) -> np.ndarray:
-    box = prepared.box
-    return np.log(
-        [max(prepared.snr, 4) ** 2, box.width + 1, (box.channels.stop - box.channels.start) / len(prepared.data)]
-    )
+    (low, high, _), (n_channels, n_samples) = prepared.box.channels.indices(256), prepared.data.shape
+    sizes = np.log([max(prepared.snr, 4) ** 2, prepared.box.width + 1, (high - low) / n_channels, n_samples])
+    return np.append(sizes, 1.5 * (low + high) / n_channels)
 
 
 def features(prepared: Prepared) -> dict[str, float]:
@@ -63,13 +63,14 @@ def features(prepared: Prepared) -> dict[str, float]:
         "profile: extent over width": (prepared.on.stop - prepared.on.start) / prepared.box.width,
         "profile: deepest dip": profile.min(),
         "spectrum: roughness": np.abs(np.diff(spectrum[weight > 0.5])).mean() / (1 + np.abs(spectrum).mean()),
-        "spectrum: place in the band": np.average(np.linspace(0, 1, len(spectrum)), weights=spectrum**2 + 1e-9),
     }
     return {name: float(np.ma.filled(value, 0)) for name, value in found.items()}
 
 
 def nearest(pool: list[Prepared], real: Prepared, count: int) -> list[Prepared]:
-    return sorted(pool, key=lambda one: np.linalg.norm(parameters(one) - parameters(real)))[:count]
+    """Take the likest out of `pool`."""
+    pool.sort(key=lambda one: np.linalg.norm(parameters(one) - parameters(real)))
+    return [pool.pop(0) for _ in range(count)]
 
 
 def report(title: str, rows: list[dict]) -> None:
@@ -95,7 +96,7 @@ def main(data: Path, development: bool, each: int) -> None:
             for title, source in zip(
                 rows, (recipe, Injection(recipe, cut_backgrounds(own, scratch), vary=True)), strict=True
             ):
-                pool = [prepare(source.draw(0, number).waterfall) for number in range(POOL + 10 * len(real))]
+                pool = [prepare(source.draw(0, number).waterfall) for number in range(POOL * len(real))]
                 for file, burst in zip(files, real, strict=True):
                     alike = [burst, *nearest(pool, burst, each)]
                     rows[title] += [features(one) | {"real": one is burst, "group": file.stem} for one in alike]
@@ -107,6 +108,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--development", action="store_true")
-    parser.add_argument("--each", type=int, default=5, help="simulations for each real burst")
+    parser.add_argument("--each", type=int, default=3, help="simulations for each real burst")
     arguments = parser.parse_args()
     main(arguments.data, arguments.development, arguments.each)

@@ -21,7 +21,7 @@ def test_every_type_band_and_nuisance_occurs(drawn):
     assert bands.min() < 120
     assert bands.max() > 7000
     assert {16, 256} <= {len(one.waterfall.data) for one in drawn}
-    assert np.mean([one.waterfall.data.shape[1] <= 38 for one in drawn]) > 0.1
+    assert np.mean([one.waterfall.data.shape[1] <= 38 for one in drawn]) > 0.12
     effects = {effect for one in drawn for effect in one.effects}
     assert {"masks", "uneven_noise", "rfi", "scintillation", "ripple", "reshaped", "undershoot"} <= effects
     assert {"impulse", "block", "chirp", "periodic", "storm"} <= effects
@@ -34,7 +34,7 @@ def test_single_chime_bursts_resemble_catalog_2():
     widths_ms = [one.burst.components[0].width_s * 1e3 for one in drawn]
     assert np.log(np.percentile(widths_ms, [5, 50, 95])) == pytest.approx(np.log([0.14, 0.8, 6.4]), abs=0.4)
     snr = [one.snr for one in drawn]
-    assert min(snr) >= 6
+    assert min(snr) >= 6.5
     assert np.median(snr) == pytest.approx(23, rel=0.2)
     assert max(snr) > 300
     places = [one.burst.components[0].arrival_s / one.waterfall.dt_s / one.waterfall.data.shape[1] for one in drawn]

@@ -12,9 +12,7 @@ from frbtriage.simulate.draws import white_noise
 from frbtriage.simulate.profiles import Profile, read_profiles
 from frbtriage.simulate.recipe import Recipe, burst_name
 from frbtriage.simulate.simulation import Simulation
-from frbtriage.simulate.survey import draw_survey
-
-_LONGEST = 600
+from frbtriage.simulate.survey import draw_survey, longest_window
 
 
 @dataclass(frozen=True)
@@ -32,9 +30,16 @@ class Stretch:
     marks: tuple[str, ...] = ()
 
     def varied(self, rng: np.random.Generator) -> np.ndarray:
-        """Part of the noise, turned round and partly renewed, so that a network cannot learn it by heart."""
-        start = rng.integers(max(self.n_samples - _LONGEST, 0) + 1)
-        noise = np.load(self.path, mmap_mode="r")[:, start : start + _LONGEST]
+        """Part of the noise, turned round and partly renewed, so that a network cannot learn it by heart.
+
+        The samples beside a burst are fewer than its whole window had, so they are mirrored at both ends.
+        """
+        longest = longest_window(self.telescope.channels)
+        start = rng.integers(max(self.n_samples - longest, 0) + 1)
+        noise = np.load(self.path, mmap_mode="r")[:, start : start + longest]
+        if self.off_pulse:
+            more = min((longest - noise.shape[1]) // 2, noise.shape[1])
+            noise = np.pad(noise, ((0, 0), (more, more)), "symmetric")
         if rng.random() < 0.5:
             noise = noise[::-1, ::-1]
         if self.off_pulse or rng.random() < 0.3:

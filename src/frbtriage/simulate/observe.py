@@ -45,7 +45,7 @@ def draw_mask(rng: np.random.Generator, telescope: Telescope, freq_mhz: np.ndarr
 
 def uneven_noise(rng: np.random.Generator, n_channels: int) -> np.ndarray:
     """Each channel's noise: a little scatter, and stretches that lost most of their fine channels to the mask."""
-    sigma = rng.lognormal(0, rng.uniform(0, 0.25), n_channels)
+    sigma = rng.lognormal(0, 0.25 * rng.random() ** 1.5, n_channels)
     for start, size, level in rng.random((rng.integers(0, 7), 3)):
         stretch = sigma[int(start * n_channels) :][: 1 + int(size**2 * 0.1 * n_channels)]
         stretch *= 1 + 3 * level**2 * rng.random(len(stretch))
@@ -61,7 +61,7 @@ def draw_background(
         return Background(noise, np.ones(len(freq_mhz), np.float32))
 
     effects = ["masks", "uneven_noise"]
-    if rng.random() < 0.18:  # as left by resampling, or by a filterbank whose channels overlap
+    if rng.random() < 0.28:  # as left by resampling, or by a filterbank whose channels overlap
         leak = rng.uniform(0.05, 0.45)
         noise = (noise + leak * np.roll(noise, 1, axis=int(rng.random() < 0.65))) / np.float32(np.hypot(1, leak))
         effects.append("correlated_noise")
@@ -109,10 +109,10 @@ def draw_modulation(
     n_channels = len(freq_mhz)
     factor, effects = np.ones(n_channels), []
     if rng.random() < (0.3 if freq_mhz[0] < 700 else 0.45):
-        share = log_uniform(rng, 0.001, 0.05)  # the band over the number of scintles, roughly
+        share = log_uniform(rng, 0.0015, 0.06)  # the band over the number of scintles, roughly
         scintles = (smooth_noise(rng, 2, n_channels, share * n_channels) ** 2).mean(axis=0)
         # Scintles narrower than a channel average out. Very broad ones would be the spectrum, and so the type.
-        depth = min(rng.uniform(0.2, 1.4), 1, 2 * (share * n_channels) ** 0.5, (0.02 / share) ** 0.5)
+        depth = min(rng.uniform(0.1, 1.6), 1, 2 * (share * n_channels) ** 0.5, (0.03 / share) ** 0.5)
         factor *= 1 + depth * (scintles / scintles.mean() - 1)
         effects.append("scintillation")
     if rng.random() < (0.5 if telescope.ripple_mhz else 0.15):

@@ -176,7 +176,7 @@ def draw_random_shape(
     start, stop = _span(image)
     if noise is not None and noise.shape[1] < 1.5 * (stop - start):
         noise = None
-    lead, n_samples = draw_window(rng, stop - start, np.inf if noise is None else noise.shape[1])
+    lead, n_samples = draw_window(rng, stop - start, len(freq_mhz), np.inf if noise is None else noise.shape[1])
     rows = np.linspace(0, _ROWS - 1, len(freq_mhz))
     between = np.maximum(1 - np.abs(rows[:, None] - np.arange(_ROWS)) / max(_ROWS / len(rows), 1), 0)
     data = (between * observe.draw_modulation(rng, telescope, freq_mhz)[0][:, None]).astype(np.float32)

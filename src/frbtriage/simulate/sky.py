@@ -6,6 +6,8 @@ samples, so that the same prior serves every telescope.
 """
 
 from dataclasses import replace
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,12 +19,23 @@ from frbtriage.simulate.draws import from_quantiles, log_uniform, pick
 _CURVATURE = {0: -1500, 0.012: -400, 0.04: -150, 0.11: -75, 0.23: -38, 0.45: -12, 0.6: -5.5, 0.73: -3, 0.87: -1.1}
 _CURVATURE |= {0.94: 0, 0.99: 1.5, 1: 4}
 _PEAK = {0: -0.15, 0.04: 0.02, 0.12: 0.09, 0.27: 0.15, 0.5: 0.26, 0.73: 0.48, 0.88: 0.77, 0.97: 0.9, 1: 1.1}
-_SNR = {0: 6.2, 0.08: 8.5, 0.18: 11.3, 0.3: 14.7, 0.52: 20.3, 0.75: 33, 0.9: 60, 0.97: 170, 1: 500}
+_SNR = {0: 6.5, 0.08: 8.5, 0.18: 11.3, 0.3: 14.7, 0.52: 20.3, 0.75: 33, 0.9: 60, 0.97: 170, 1: 500}
 _MULTI_SNR = {0: 12, 0.04: 16, 0.14: 21, 0.3: 29, 0.55: 40, 0.77: 62, 0.9: 118, 0.98: 250, 1: 700}
 _GAP = {0: 1.5, 0.1: 3, 0.27: 4.6, 0.52: 7.9, 0.77: 13, 0.92: 28, 0.985: 60, 1: 110}
 _COMPONENTS = (2,) * 13 + (3,) * 4 + (4, 4, 5, 6)
 _MIN_COMPONENT_SNR = 6.0
 _LONGEST_GAP_S = 0.035  # pulses much further apart are separate bursts
+_TRAIN_SHARE = 0.15  # of the bursts with several components
+_WIDEST = 40.0  # samples
+
+
+class _Pulse(NamedTuple):
+    """A component in samples. Until it is placed, `arrival` counts from the one before and `fluence` is its S/N."""
+
+    arrival: float
+    width: float
+    fluence: float
+    spectrum: tuple[float, float]
 
 
 def draw_snr(rng: np.random.Generator, *, multi: bool) -> float:
@@ -65,11 +78,16 @@ def draw_burst(rng: np.random.Generator, telescope: Telescope, snr: float, *, mu
     low, high = telescope.band_mhz
     like_chime = telescope.band_mhz == chime().band_mhz and rng.random() < 0.85
     stretch = float(np.clip(chime().dt_s / telescope.dt_s, 0.5, 10)) ** rng.uniform(0.2, 1)
+    if not like_chime and rng.random() < 0.2:  # most backends sample far more finely than their bursts need
+        stretch *= log_uniform(rng, 1.5, 5)
     spectrum = draw_spectrum(rng, like_chime=like_chime, narrower=multi and rng.random() < 0.6)
-    if rng.random() < 0.05:  # RFI is often flat, and a network must not learn that only RFI is
+    if is_train := multi and rng.random() < _TRAIN_SHARE:
+        curvature = -0.5 / log_uniform(rng, 0.06, 0.25) ** 2
+        spectrum = -2 * curvature * rng.uniform(0.4, 1), curvature
+    elif rng.random() < 0.05:  # RFI is often flat, and a network must not learn that only RFI is
         spectrum = 0.0, 0.0
     width = stretch * rng.lognormal(np.log(0.62 + 0.7 * min(abs(spectrum[1]) / 70, 1) + 0.1 * multi), 1.05)
-    width = float(np.clip(width, 0.04, 25))
+    width = float(np.clip(width, 0.04, _WIDEST))
 
     scattering = 0.0  # samples, at the middle of the band
     if rng.random() < 0.6:
@@ -77,7 +95,11 @@ def draw_burst(rng: np.random.Generator, telescope: Telescope, snr: float, *, mu
     smearing = log_uniform(rng, 0.4, pick(rng, (4, 4, 4, 20, 60))) if rng.random() < 0.5 else 0.0
     parts = [component(0, width, 1, spectrum, telescope)]
     if multi:
-        parts += _later_components(rng, telescope, snr, spectrum, width, scattering + smearing / 2, stretch)
+        blur = scattering + smearing / 2
+        first = _Pulse(0, width, 1, spectrum)
+        draw_later = _drifting_train if is_train else _irregular_components
+        later = draw_later(rng, first, snr, stretch)
+        parts = [component(*pulse, telescope) for pulse in _told_apart(rng, [first, *later], snr, telescope, blur)]
 
     sweep = 0.0  # samples across the band
     if (chance := rng.random()) < 0.7:
@@ -114,31 +136,55 @@ def draw_dm(rng: np.random.Generator, dm_error: float) -> float:
     return max(dm, abs(dm_error) * log_uniform(rng, 1.5, 30)) - dm_error
 
 
-def _later_components(
-    rng: np.random.Generator,
-    telescope: Telescope,
-    snr: float,
-    spectrum: tuple[float, float],
-    width: float,
-    blur: float,
-    stretch: float,
-) -> list[Component]:
+def _irregular_components(rng: np.random.Generator, first: _Pulse, snr: float, stretch: float) -> list[_Pulse]:
     n_later = min(pick(rng, _COMPONENTS), max(int(snr / 8), 2)) - 1
     fall = rng.uniform(0.3, 2.6) / n_later**0.6 if rng.random() < 0.55 else rng.normal(0, 0.3)
-    faintest = min(1.3 * _MIN_COMPONENT_SNR * n_later**0.5 / snr, 0.7)
-    parts, arrival, last_width = [], 0.0, width
+    pulses = [first]
     for _ in range(n_later):
-        new_width = float(np.clip(width * rng.lognormal(0.15, 0.7), 0.04, 25))
+        width = float(np.clip(first.width * rng.lognormal(0.15, 0.7), 0.04, _WIDEST))
+        gap, spectrum = from_quantiles(rng, _GAP) * stretch**0.8, _next_spectrum(rng, pulses[-1].spectrum, fall)
+        pulses.append(_Pulse(gap, width, rng.lognormal(-0.4, 0.75), spectrum))
+    if snr > 30 and rng.random() < 0.2:  # sharp parts often stand on a broad one, or have it behind them
+        width = min(max(pulse.width for pulse in pulses) * rng.uniform(3.5, 8), _WIDEST)
+        pulses.append(_Pulse(0, width, rng.lognormal(-0.7, 0.5), _next_spectrum(rng, pulses[-1].spectrum, fall / 2)))
+    return pulses[1:]
+
+
+def _drifting_train(rng: np.random.Generator, first: _Pulse, snr: float, stretch: float) -> list[_Pulse]:
+    """A repeater's "sad trombone": like pulses at nearly even steps, each lower in the band than the last."""
+    slope, curvature = first.spectrum
+    centre, sigma = slope / (-2 * curvature), (-2 * curvature) ** -0.5
+    gap, scatter = max(first.width, 0.6) * rng.uniform(2.5, 6), rng.uniform(0.05, 0.35)
+    fall, pulses = sigma * rng.uniform(0.3, 1.3), []
+    for _ in range(min(rng.integers(3, 9), max(int(snr / 8), 2), int(centre / fall) + 2) - 1):
+        centre, own = centre - fall * rng.lognormal(0, scatter), curvature * rng.lognormal(0, 0.25)
+        width, spectrum = first.width * rng.lognormal(0, 0.25), (-2 * own * centre, own)
+        pulses.append(_Pulse(gap * rng.lognormal(0, scatter), width, rng.lognormal(0.1, 0.4), spectrum))
+    return pulses
+
+
+def _told_apart(
+    rng: np.random.Generator, pulses: list[_Pulse], snr: float, telescope: Telescope, blur: float
+) -> list[_Pulse]:
+    """The pulses in their places, each so bright and so far from the last that an astronomer would count it."""
+    faintest = min(1.3 * _MIN_COMPONENT_SNR * (len(pulses) - 1) ** 0.5 / snr, 0.7)
+    pulses = [pulse._replace(fluence=float(np.clip(pulse.fluence, faintest, 1 / faintest))) for pulse in pulses]
+    unit, placed = snr / np.linalg.norm([pulse.fluence for pulse in pulses]), [pulses[0]]
+    for last, pulse in pairwise(pulses):
+        narrow, wide = sorted(np.hypot([last.width, pulse.width], np.hypot(0.3, blur / 3)))
         # Like pulses blend into one unless they are well apart. A spike on a broad pulse shows at any distance.
-        like = min(new_width, last_width) / max(new_width, last_width) > 0.3
-        closest = max(2, rng.uniform(1.15 if like else 0.8, 1.9) * (last_width + new_width), 1.2 * blur)
-        arrival += max(min(from_quantiles(rng, _GAP) * stretch**0.8, _LONGEST_GAP_S / telescope.dt_s), closest)
-        brightness = float(np.clip(rng.lognormal(-0.4, 0.75), faintest, 1 / faintest))  # as a ratio of S/N
-        fluence = brightness * ((new_width + 0.4 + blur / 2) / (width + 0.4 + blur / 2)) ** 0.5
-        spectrum = _next_spectrum(rng, spectrum, fall)
-        parts.append(component(arrival, new_width, fluence, spectrum, telescope))
-        last_width = new_width
-    return parts
+        closest = rng.uniform(0.8, 1.9) * (last.width + pulse.width)
+        if narrow > 0.3 * wide:
+            closest = max(closest, _resolving_sigmas(unit * min(last.fluence, pulse.fluence)) * (narrow + wide) / 2)
+        gap = max(min(pulse.arrival, _LONGEST_GAP_S / telescope.dt_s), closest, 2, 1.2 * blur)
+        fluence = pulse.fluence * ((pulse.width + 0.4 + blur / 2) / (pulses[0].width + 0.4 + blur / 2)) ** 0.5
+        placed.append(pulse._replace(arrival=placed[-1].arrival + gap, fluence=fluence))
+    return placed
+
+
+def _resolving_sigmas(snr: float) -> float:
+    """How far from a like Gaussian one of this S/N must lie for the best single pulse to miss them by 5 sigma."""
+    return max(4.6 * (-np.log(max(1 - 5 / snr, 0.2))) ** (1 / 3), 2.3)
 
 
 def roughened(rng: np.random.Generator, burst: Burst) -> tuple[Burst, Burst]:

@@ -17,7 +17,7 @@ from frbtriage.simulate.false_alarms import draw_false_alarm, draw_matched_chirp
 from frbtriage.simulate.profiles import Profile, render_reshaped
 from frbtriage.simulate.simulation import Simulation, certainly, transformed
 
-_MAX_SAMPLES = 700
+_MAX_PIXELS = 80_000
 _RESHAPED_SHARE = 0.25
 
 
@@ -53,14 +53,24 @@ def _burst_of_type(
             return burst, max(snr, 15)
 
 
-def draw_window(rng: np.random.Generator, extent: float, most: float = np.inf) -> tuple[float, int]:
-    """How many samples precede a burst of `extent` samples, and how many its window holds: often hardly more."""
-    if rng.random() < (0.3 if most == np.inf else 0.1):
+def longest_window(n_channels: int) -> int:
+    """The most samples that are drawn, unless the burst itself needs more. Each pixel costs time."""
+    return int(np.clip(_MAX_PIXELS // n_channels, 600, 2000))
+
+
+def draw_window(rng: np.random.Generator, extent: float, n_channels: int, most: float = np.inf) -> tuple[float, int]:
+    """How many samples precede a burst of `extent` samples, and how many its window holds.
+
+    That is often hardly more, as in CHIME's files, and often many times as much, as in a search's cut-out.
+    """
+    chance, (short, long) = rng.random(), (0.35, 0.2) if most == np.inf else (0.1, 0.5)
+    if chance < short:
         n_samples, place = max(pick(rng, (19, 19, 38)), extent * rng.uniform(1.6, 4)), rng.normal(0.33, 0.1)
+    elif chance < short + long:
+        n_samples, place = max(log_uniform(rng, 250, 900), extent * log_uniform(rng, 6, 20)), rng.normal(0.5, 0.08)
     else:
-        longest = 300 if most == np.inf else 600
-        n_samples, place = max(log_uniform(rng, 40, longest), extent * log_uniform(rng, 2, 12)), rng.uniform(0, 1)
-    n_samples = int(min(n_samples, max(_MAX_SAMPLES, 1.5 * extent), most))
+        n_samples, place = max(log_uniform(rng, 40, 300), extent * log_uniform(rng, 2, 10)), rng.uniform(0, 1)
+    n_samples = int(min(n_samples, max(longest_window(n_channels), 1.5 * extent), most))
     return float(np.clip(place, 0.01, 0.99)) * (n_samples - extent) + 0.5, n_samples
 
 
@@ -81,7 +91,7 @@ def place_in_window(
 ) -> tuple[Burst, int]:
     """The burst moved to any place in a window of at `most` so many samples, and the window's length."""
     start, stop = span_s(burst, freq_mhz)
-    lead, n_samples = draw_window(rng, (stop - start) / dt_s + 1, most)
+    lead, n_samples = draw_window(rng, (stop - start) / dt_s + 1, len(freq_mhz), most)
     return transformed(burst, delay_s=lead * dt_s - start), n_samples
 
 
@@ -152,7 +162,9 @@ def _no_burst(
     """Noise alone, noise with much leftover RFI, or one of the false alarms that a search reports."""
     chance = rng.random()
     heavy, alarm = chance < 0.12, chance > (0.45 if noise is None else 0.7)
-    shortest, longest = (100, _MAX_SAMPLES) if heavy or noise is not None else (60, 500) if alarm else (12, 400)
+    shortest, longest = (60, 500) if alarm else (12, 400)
+    if heavy or noise is not None or rng.random() < 0.2:
+        shortest, longest = 150, min(longest_window(len(freq_mhz)), 1200)
     n_samples = int(min(max(log_uniform(rng, shortest, longest), 19), np.inf if noise is None else noise.shape[1]))
     background = _background(rng, telescope, freq_mhz, n_samples, noise, rfi=4 if heavy else 1)
     data, effects, dm = background.noise, background.effects, _told(rng, sky.draw_dm(rng, 0))

@@ -13,7 +13,7 @@ from frbtriage.simulate import Recipe
 
 # The survey recipe's mix in training. It is the model's prior: between the sky's, where most bursts are I or II, and
 # an even one, which would serve the rare types best.
-SURVEY_MIX = ("I",) * 7 + ("II",) * 12 + ("III",) * 5 + ("IV",) * 4 + ("V",) * 3 + ("VI",) * 2 + ("none",) * 10
+SURVEY_MIX = ("I",) * 12 + ("II",) * 21 + ("III",) * 9 + ("IV",) * 6 + ("V",) * 5 + ("VI",) * 2 + ("none",) * 15
 _ODD_SHARE = 0.2
 _MOST_FITTED = 6000
 
