@@ -1,5 +1,7 @@
 """Measures of noise that a pulse or a spike of RFI does not move. Each works along the last axis unless told."""
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -42,8 +44,19 @@ def block_sums(values: np.ndarray, block: int) -> np.ndarray:
 def running_median(series: np.ndarray, length: int, block: int = 8) -> np.ndarray:
     """The level over about `length` samples, in steps of `block`. It follows a step and ignores a pulse."""
     means, half = block_sums(series, block) * block**-0.5, length // (2 * block)
-    padded = means[..., np.pad(np.arange(means.shape[-1]), (half, half + 1), mode="reflect")]
-    return median(sliding_window_view(padded, 2 * half + 1, axis=-1)).repeat(block, axis=-1)[..., : series.shape[-1]]
+    padded = means[..., _reflected(means.shape[-1], half)]
+    if half == 2:  # a few passes over whole rows are ten times as fast as sorting every five values
+        a, b, c, d, e = (padded[..., start : padded.shape[-1] - 4 + start] for start in range(5))
+        low, high = np.maximum(np.minimum(a, b), np.minimum(c, d)), np.minimum(np.maximum(a, b), np.maximum(c, d))
+        middle = np.maximum(np.minimum(low, high), np.minimum(np.maximum(low, high), e))
+    else:
+        middle = median(sliding_window_view(padded, 2 * half + 1, axis=-1))
+    return middle.repeat(block, axis=-1)[..., : series.shape[-1]]
+
+
+@lru_cache(maxsize=256)
+def _reflected(length: int, half: int) -> np.ndarray:
+    return np.pad(np.arange(length), (half, half + 1), mode="reflect")
 
 
 def beyond_chance(excess: float, freedom: float) -> float:

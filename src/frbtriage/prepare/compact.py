@@ -29,7 +29,7 @@ def finding_series(rough: np.ndarray, stepped: np.ndarray, weight: np.ndarray) -
 def _baseline(series: np.ndarray) -> np.ndarray:
     if series.shape[1] <= _BASELINE_PIXELS:
         return np.broadcast_to(median(series)[:, None], series.shape)
-    return running_median(series, _BASELINE_PIXELS, 4 if series.shape[1] > 512 else 2)
+    return running_median(series, _BASELINE_PIXELS, 4 if series.shape[1] > 160 else 2)
 
 
 def _noise(level: np.ndarray, finer: np.ndarray) -> np.ndarray:
@@ -45,7 +45,7 @@ def _noise(level: np.ndarray, finer: np.ndarray) -> np.ndarray:
 
 
 def _boxcars(series: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, int, int]]:
-    """The S/N and the `_prominence`, in every sub-band and at every place, of boxcars of so many pixels and samples."""
+    """The S/N and its merit, in every sub-band and at every place, of boxcars of so many pixels and samples."""
     step, noise = 1, np.ones(len(series), np.float32)
     while series.shape[1] >= 5:
         level = series - _baseline(series)
@@ -56,7 +56,10 @@ def _boxcars(series: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, int, 
         if series.shape[1] >= 8:
             trials.append(((pairs[..., :-1] + both[..., 2:]) * 3**-0.5, 3))
         for (snr, sums), n_pixels in trials:
-            yield snr, _prominence(sums), n_pixels, step
+            merits, high = snr.copy(), np.flatnonzero(snr.max(axis=1) > _OPEN_SNR)
+            if high.size:
+                merits[high] = np.minimum(snr[high], np.maximum(_prominence(sums[high]), _OPEN_SNR + 1e-3 * snr[high]))
+            yield snr, merits, n_pixels, step
         series, step = halved(series), 2 * step
 
 
@@ -71,9 +74,9 @@ def compact_boxes(series: np.ndarray, n_channels: int, within: slice) -> list[Bo
     recorded, n_samples = np.flatnonzero(series[0]), series.shape[1]
     first, last = (int(recorded[0]), int(recorded[-1]) + 1) if recorded.size else (0, 0)
     peaks: list[tuple[float, float, int, int, int]] = []
-    for snr, prominence, n_pixels, step in _boxcars(series[:, first:last]):
+    for snr, merits, n_pixels, step in _boxcars(series[:, first:last]):
         width = n_pixels * step
-        merits = np.minimum(snr, np.maximum(prominence, _OPEN_SNR + 1e-3 * snr)) * discount[:, None]
+        merits *= discount[:, None]
         centre = first + np.arange(snr.shape[1]) * step + (width - 1) / 2
         peak = (centre >= within.start - step) & (centre < within.stop + step - 1)
         merit = np.where(peak, merits.max(axis=0), -np.inf)

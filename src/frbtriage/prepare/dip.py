@@ -6,7 +6,7 @@ from frbtriage.prepare.find import Box
 
 _MIN_SNR = 15.0  # beside a fainter burst, a dip is lost in the noise
 _MIN_CHI2 = 30.0
-_LENGTHS = np.geomspace(0.5, 300, 128)[:, None]  # of the running means that are tried, in widths of the burst
+_LENGTHS = np.geomspace(0.5, 300, 96)[:, None]  # of the running means that are tried, in widths of the burst
 _DEPTHS = 0.3, 2.5  # against the depth that the burst's fluence accounts for
 
 
@@ -21,7 +21,7 @@ def dip(data: np.ndarray, present: np.ndarray, box: Box, on: slice) -> np.ndarra
     spectrum = data[:, box.samples].sum(axis=1)
     spectrum /= max(float(np.linalg.norm(spectrum)), 1e-9)
     profile = spectrum @ data * present
-    if profile[box.samples].sum() < _MIN_SNR * box.width**0.5:
+    if profile[box.samples].sum() ** 2 / box.width < _MIN_SNR**2 + len(data):  # each channel's noise adds one
         return None
 
     lengths, burst = np.maximum(_LENGTHS * box.width, 2), slice(first, last)
