@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr
 
 from frbtriage.core.observation import Observation
 from frbtriage.measure.flux import measure_flux
@@ -49,26 +50,41 @@ def flux(rng: np.random.Generator, count: int) -> None:
         print(f"  {shape:13} {np.median(ratio):.3f} {within[0]:.2f} {within[1]:.2f}; {np.median(peak):.3f}")
 
 
+def least_error(scintles: int, snr: float) -> float:
+    """The Cramer-Rao bound on ln(bandwidth), for a Gaussian process with a Lorentzian law and an unknown index."""
+    decay = 2 * np.pi * np.arange(1, 512) / scintles
+    share = 1 / (1 + np.exp(decay) / (np.pi * snr**2 / 2 / scintles))  # of each delay's power that is not noise
+    slopes = share * [1 - decay, np.ones(len(decay))]
+    return np.linalg.inv(0.8 * slopes @ slopes.T)[0, 0] ** 0.5
+
+
 def scintillation(rng: np.random.Generator, count: int) -> None:
     print("1024 channels, a fifth masked")
-    print("band over bandwidth, S/N: measured; over truth (median), within 25%, within one error; modulation index")
-    cases = [(20, 50, False), (20, 200, False), (40, 50, False), (100, 20, False), (100, 50, False), (400, 50, False)]
+    print("band over bandwidth, S/N: measured; over truth (median), within 25%, within one error and three;")
+    print("modulation index over truth (median), within 25%; the Cramer-Rao bound, and the share within 25% at it")
+    plain = [(20, 50), (20, 200), (40, 50), (100, 20), (100, 50), (400, 50)]
+    others = [(40, 100, kind) for kind in ("gaussian", "kolmogorov", "scaling", "half modulated")]
     freq_mhz = drawn.channels(1024)
-    for scintles, snr, gaussian in [*cases, (40, 100, True)]:
-        found, truth_mhz = [], 300 / scintles
+    for scintles, snr, kind in [*((*case, "") for case in plain), *others, (100, 100, "narrow")]:
+        found, depth = [], 0.5 if kind == "half modulated" else 1
+        law, scaled = kind if kind in ("gaussian", "kolmogorov") else "lorentzian", kind == "scaling"
         for _ in range(count):
-            image = drawn.pulse(freq_mhz) * drawn.scintles(rng, 1024, 1024 / scintles, gaussian=gaussian)[:, None]
+            gain = drawn.scintles(rng, 1024, 1024 / scintles, law, freq_mhz=freq_mhz if scaled else None)
+            image = drawn.pulse(freq_mhz, kind) * (1 - depth + depth * gain[:, None])
             masked = drawn.mask(rng, 1024, 0.2)
             waterfall = drawn.observed(rng, drawn.at_snr(image, snr, masked), freq_mhz, masked=masked)
             if (one := measure_scintillation(*drawn.fitted(waterfall))) and not one.scintillation_is_limit:
+                truth_mhz = 300 / scintles * (one.scintillation_freq_mhz / 1350) ** (4 * scaled)
                 found.append(
                     (one.scintillation_mhz / truth_mhz, one.scintillation_mhz_err / truth_mhz, one.modulation_index)
                 )
         ratio, error, index = np.reshape(found, (-1, 3)).T
-        within = np.sum(abs(ratio - 1) < 0.25) / count, np.mean(abs(ratio - 1) < error)
+        least = least_error(scintles, snr)
+        bound = "" if kind else f"; {least:.2f} {np.diff(ndtr(np.log([0.75, 1.25]) / least))[0]:.2f}"
         print(
-            f"  {scintles:3}, {snr:3}{', Gaussian' * gaussian:10}: {len(ratio) / count:.2f}; {np.median(ratio):.2f} "
-            f"{within[0]:.2f} {within[1]:.2f}; {np.median(index):.2f}"
+            f"  {scintles:3}, {snr:3} {kind:14}: {len(ratio) / count:.2f}; {np.median(ratio):.2f} "
+            f"{np.sum(abs(ratio - 1) < 0.25) / count:.2f} {covered(ratio - 1, error)}; "
+            f"{np.median(index / depth):.2f} {np.sum(abs(index / depth - 1) < 0.25) / count:.2f}{bound}"
         )
     claimed = dict.fromkeys((*drawn.SHAPES, "cut"), 0)
     for shape in claimed:

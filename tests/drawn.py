@@ -1,7 +1,10 @@
 """Bursts of known fluence, scintillation and polarisation, drawn with none of the package's own burst model."""
 
+from functools import cache
+
 import numpy as np
 from scipy.signal import lfilter
+from scipy.special import j0
 
 from frbtriage import Waterfall
 from frbtriage.measure import measure
@@ -42,14 +45,34 @@ def mask(rng, count, share):
     return masked
 
 
-def scintles(rng, count, width, *, gaussian=False):
-    """A spectrum of mean 1 from a thin screen, whose autocorrelation falls to half at a lag of `width` channels."""
-    delay = np.arange(16 * count) / (2 * count)  # in turns a channel; the spectrum is drawn eight times as finely
-    power = np.exp(-((np.pi * width * delay) ** 2) / np.log(2) * 2) if gaussian else np.exp(-2 * np.pi * width * delay)
-    if gaussian:
+@cache
+def _kolmogorov():
+    """Delays, in turns a decorrelation bandwidth, and the power that a Kolmogorov screen scatters to each."""
+    delay, baseline = np.append(0, np.geomspace(1e-3, 3e3, 500)), (np.arange(2000) + 0.5) / 250
+    power = j0(np.outer(delay**0.5, baseline)) @ (baseline * np.exp(-(baseline ** (5 / 3))))
+    lags = np.linspace(0, 0.08, 200)
+    correlation = np.abs(np.trapezoid(power * np.exp(2j * np.pi * np.outer(lags, delay)), delay)) ** 2
+    return delay * np.interp(-0.5, -correlation / correlation[0], lags), np.abs(power)
+
+
+def scintles(rng, count, width, law="lorentzian", *, freq_mhz=None):
+    """A spectrum of mean 1, whose autocorrelation follows `law` and falls to half at a lag of `width` channels.
+
+    With `freq_mhz`, that is the width at the middle of the band, and it grows as the fourth power of frequency.
+    """
+    delay = width * np.arange(16 * count) / (2 * count)  # the spectrum is drawn eight times as finely
+    power = {
+        "lorentzian": lambda: np.exp(-2 * np.pi * delay),
+        "kolmogorov": lambda: np.interp(delay, *_kolmogorov(), right=0),
+        "gaussian": lambda: np.exp(-((np.pi * delay) ** 2) / np.log(2) * 2),
+        "exponential": lambda: 1 / (1 + (4 * np.pi * delay / np.log(2)) ** 2),
+    }[law]()
+    if law in ("gaussian", "exponential"):
         power = power + np.roll(power[::-1], 1)
-    field = np.fft.fft(np.sqrt(power) * (rng.standard_normal((len(delay), 2)) @ [1, 1j]))
-    spectrum = (np.abs(field[: 8 * count]) ** 2).reshape(count, 8).mean(axis=1)
+    fine = np.abs(np.fft.fft(np.sqrt(power) * (rng.standard_normal((len(delay), 2)) @ [1, 1j]))) ** 2
+    if freq_mhz is not None:
+        fine = np.interp(np.cumsum((freq_mhz.mean() / freq_mhz.repeat(8)) ** 4), np.arange(len(fine)), fine)
+    spectrum = fine[: 8 * count].reshape(count, 8).mean(axis=1)
     return spectrum / spectrum.mean()
 
 

@@ -59,3 +59,23 @@ def test_noise_that_neighbouring_channels_share_is_no_scintle():
 
 def test_too_few_channels_say_nothing():
     assert measured(0, 16, 2) is None
+
+
+def test_the_bandwidth_is_given_at_its_own_frequency_where_it_grows_across_the_band():
+    rng, freq_mhz = np.random.default_rng(0), drawn.channels(1024, (900, 1500))
+    image = drawn.pulse(freq_mhz, n_samples=96) * drawn.scintles(rng, 1024, 5, freq_mhz=freq_mhz)[:, None]
+    found = measure_scintillation(*drawn.fitted(drawn.observed(rng, drawn.at_snr(image, 150), freq_mhz)))
+    truth_mhz = 5 * 600 / 1024 * (found.scintillation_freq_mhz / 1200) ** 4
+    assert found.scintillation_mhz == pytest.approx(truth_mhz, rel=0.2)
+
+
+def test_one_bright_scintle_is_not_taken_for_the_whole_of_a_smooth_burst():
+    found = [measured(seed, 256, 256 / 15, snr=100) for seed in range(20)]
+    assert [one for one in found if one and one.scintillation_is_limit] == []
+
+
+def test_a_bright_burst_with_few_scintles_lies_within_its_errors():
+    found = [one for seed in range(20) if (one := measured(seed, 256, 256 / 20, snr=300))]
+    misses = np.array([abs(one.scintillation_mhz - 15) / one.scintillation_mhz_err for one in found])
+    assert sum(abs(one.scintillation_mhz / 15 - 1) < 0.25 for one in found) >= 14
+    assert 0.3 < np.median(misses) < 1.1

@@ -112,6 +112,7 @@ DESCRIBED = (
     _fitted("energy_erg_high", "The energy at `z_low` and `z_high`", "erg", topic=PHYSICS, error=False),
     _fitted("scintillation_mhz", "The decorrelation bandwidth (half width at half maximum)", "MHz", topic=PHYSICS),
     _fitted("scintillation_is_limit", "True where that is only an upper limit", topic=PHYSICS, error=False),
+    _fitted("scintillation_freq_mhz", "Where that bandwidth holds", "MHz", topic=PHYSICS, error=False),
     _fitted("modulation_index", "The rms of the spectrum's scintles over its mean", topic=PHYSICS),
     _fitted("rm", "The rotation measure, positive where the angle rises with wavelength", "rad / m2", topic=PHYSICS),
     _fitted("rm_snr", "The S/N of the RM search's highest peak; no RM is claimed below 6", topic=PHYSICS, error=False),
