@@ -27,9 +27,18 @@ def covered(miss: pd.Series, error: pd.Series) -> str:
     return f"({(abs(miss) < error).mean():.2f}, {(abs(miss) < 3 * error).mean():.2f})"
 
 
+def ideally_filled(spectrum: np.ndarray, masked: np.ndarray, width: float) -> float:
+    """Fluence over truth, by kriging that has no noise to speak of and is told the bandwidth and the flat envelope."""
+    place = np.arange(len(spectrum)) / width
+    covariance = 10 + 1 / (1 + (place[:, None] - place[~masked]) ** 2)
+    weights = np.linalg.solve(covariance[~masked] + 0.01 * np.eye(np.sum(~masked)), spectrum[~masked])
+    return (spectrum[~masked].sum() + np.sum(covariance[masked] @ weights)) / spectrum.sum()
+
+
 def flux(rng: np.random.Generator, count: int) -> None:
     print("S/N 30 to 100, up to half the channels masked, an uneven bandpass")
     print("shape: fluence over truth (median), within 10%, within one error; peak over truth (median)")
+    ideal = []
     for shape in (*drawn.SHAPES, "scintillated"):
         found = []
         for _ in range(count):
@@ -41,13 +50,17 @@ def flux(rng: np.random.Generator, count: int) -> None:
             gain, known = 2 + np.sin(freq_mhz / 40), Observation(sefd_jy=SEFD_JY)
             waterfall = drawn.observed(rng, image, freq_mhz, masked=masked, gain=gain, level=30, observation=known)
             profile_jy = image.mean(axis=0) * SEFD_JY / np.sqrt(2 * 300e6 / n_channels * drawn.DT_S)
-            one, truth = measure_flux(*drawn.fitted(waterfall)), profile_jy.sum() * 1e3 * drawn.DT_S
+            fit = drawn.fitted(waterfall)
+            one, truth = measure_flux(*fit, measure_scintillation(*fit)), profile_jy.sum() * 1e3 * drawn.DT_S
+            if shape == "scintillated":
+                ideal.append(ideally_filled(image.sum(axis=1), masked, n_channels / 60))
             found.append(
                 (one.fluence_jy_ms / truth, one.fluence_jy_ms_err / truth, one.peak_flux_jy / profile_jy.max())
             )
         ratio, error, peak = np.transpose(found)
         within = np.mean(abs(ratio - 1) < 0.1), np.mean(abs(ratio - 1) < error)
         print(f"  {shape:13} {np.median(ratio):.3f} {within[0]:.2f} {within[1]:.2f}; {np.median(peak):.3f}")
+    print(f"  the last, filled ideally: within 10% {np.mean(abs(np.array(ideal) - 1) < 0.1):.2f}")
 
 
 def least_error(scintles: int, snr: float) -> float:

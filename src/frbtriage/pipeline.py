@@ -180,12 +180,12 @@ def _physics(burst: Findings) -> Row:
     from frbtriage.measure import flux, scintillation
 
     fitted = (burst.waterfall, burst.prepared, burst.measurement)
-    burst.flux = flux.measure_flux(*fitted)
+    scintles = None if burst.row["type"] == "VI" else scintillation.measure_scintillation(*fitted)
+    burst.flux = flux.measure_flux(*fitted, scintles)
     if burst.waterfall.stokes is not None:
         from frbtriage.measure.polarisation import measure_polarisation
 
         burst.polarisation = measure_polarisation(*fitted)
-    scintles = None if burst.row["type"] == "VI" else scintillation.measure_scintillation(*fitted)
     row = burst.flagged(Flag.POLARISATION_UNCALIBRATED) if burst.polarisation else {}
     for found in (burst.flux, scintles, burst.polarisation):
         row |= found.columns() if found else {}

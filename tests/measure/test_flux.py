@@ -4,6 +4,7 @@ import pytest
 
 from frbtriage.core.observation import Observation
 from frbtriage.measure.flux import energy_columns, measure_flux
+from frbtriage.measure.scintillation import measure_scintillation
 from frbtriage.sky.cosmology import isotropic_energy_erg
 
 SEFD = Observation(sefd_jy=40)
@@ -52,6 +53,19 @@ def test_the_error_grows_where_the_fit_must_guess_half_the_band():
         waterfall = drawn.observed(np.random.default_rng(0), image, freq_mhz, masked=masked, observation=SEFD)
         errors.append(measure_flux(*drawn.fitted(waterfall)).fluence_jy_ms_err)
     assert errors[1] > 2 * errors[0]
+
+
+def test_a_gap_in_the_brightest_scintle_is_filled_from_its_flanks():
+    rng, freq_mhz, lost, unfilled = np.random.default_rng(0), drawn.channels(256), [], []
+    for _ in range(6):
+        gain = drawn.scintles(rng, 256, 8)
+        image = drawn.at_snr(drawn.pulse(freq_mhz) * gain[:, None], 200)
+        masked = abs(np.arange(256) - gain.argmax()) <= 4
+        fit = drawn.fitted(drawn.observed(rng, image, freq_mhz, masked=masked, observation=SEFD))
+        truth = image.mean(axis=0).sum() * noise_jy(256) * 1e3 * drawn.DT_S
+        lost.append(1 - measure_flux(*fit, measure_scintillation(*fit)).fluence_jy_ms / truth)
+        unfilled.append(1 - gain[~masked].mean())
+    assert np.mean(np.abs(lost)) < np.mean(unfilled) / 3
 
 
 def test_without_a_scale_there_is_no_flux():

@@ -9,7 +9,9 @@ import numpy as np
 from frbtriage.core.burst import Burst
 from frbtriage.core.dispersion import delay_s
 from frbtriage.core.waterfall import Waterfall
+from frbtriage.measure.flux_gaps import filled_band
 from frbtriage.measure.measurement import Measurement
+from frbtriage.measure.scintillation import Scintillation
 from frbtriage.prepare import Prepared
 from frbtriage.sky.cosmology import isotropic_energy_erg
 
@@ -18,9 +20,8 @@ _APERTURE = 0.02  # of the model's peak: a wider one follows odd shapes better, 
 _EXCESS_SIGMAS = 2.0
 _PEAK_SNR = 20.0  # the data scale the fit's peak, over as few of its brightest samples as reach this
 _ORDINARY_WEIGHT = 0.8
-_MOST_UNSEEN = 3.0  # how much brighter than any unmasked channel the fit may make a masked edge of the band
 _SUB_BANDS = 32
-_PATCHES = 16  # into which the band is taken to fall, each with a gain of its own
+_WINGS_ERROR = 0.012  # of the fluence: what wings too faint to show may hold
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,15 +93,6 @@ def _data_over_model(
     return found / expected, noise / expected
 
 
-def _band_mean(burst: Burst, prepared: Prepared, jy_per_unit: np.ndarray) -> float:
-    """The fit's fluence in Jy times samples."""
-    fitted = burst.spectra(prepared.freq_mhz).sum(axis=0)
-    live = np.flatnonzero(prepared.weight)
-    spectrum = np.minimum(fitted, _MOST_UNSEEN * fitted[live].max())
-    spectrum[live[0] : live[-1]] = fitted[live[0] : live[-1]]
-    return float(spectrum @ jy_per_unit) / len(spectrum)
-
-
 def _peak_share(burst: Burst, prepared: Prepared) -> float:
     """The share of the fit's fluence in the brightest sample, at the fitted DM."""
     freq_mhz = np.linspace(*prepared.band_mhz, 2 * _SUB_BANDS + 1)[1::2]
@@ -117,45 +109,31 @@ def _brightest_samples(model: np.ndarray) -> np.ndarray:
     return profile >= max(profile[order[min(count, len(order) - 1)]], profile.max() / 2)
 
 
-def _masked_error(measurement: Measurement, prepared: Prepared, model: np.ndarray) -> float:
-    """The error, as a share of the fluence, of taking the masked channels from the smooth fit.
-
-    The fit's slope and curvature are uncertain, and a patchy spectrum departs from it.
-    """
-    spectrum = measurement.burst.spectra(prepared.freq_mhz).sum(axis=0)
-    whole, seen = spectrum / spectrum.sum(), spectrum * (prepared.weight > 0)
-    starts = np.unique(np.arange(_PATCHES) * len(spectrum) // _PATCHES)
-    patchiness = measurement.modulation * np.linalg.norm(np.add.reduceat(whole * (prepared.weight == 0), starts))
-
-    snr_squared = np.vecdot(model, model, dtype=float)
-    precision = snr_squared / (1 + measurement.modulation**2 * snr_squared * len(spectrum) / len(starts))
-    powers = np.vander((np.arange(len(spectrum)) - whole @ np.arange(len(spectrum))) / len(spectrum), 3)
-    gradient = (whole - seen / seen.sum()) @ powers
-    variance = gradient @ np.linalg.pinv(powers.T * precision @ powers, hermitian=True) @ gradient
-    return float(np.sqrt(patchiness**2 + min(max(variance, 0), (1 - seen.sum() / spectrum.sum()) ** 2)))
-
-
-def measure_flux(waterfall: Waterfall, prepared: Prepared, measurement: Measurement) -> Flux | None:
+def measure_flux(
+    waterfall: Waterfall, prepared: Prepared, measurement: Measurement, scintles: Scintillation | None = None
+) -> Flux | None:
     """From data in Jy, or else by the radiometer equation from the observation's SEFD. None with neither.
 
-    The data are summed where the burst is. The fit supplies only the share that lies outside or is masked.
+    The data are summed where the burst is. The fit supplies the share that lies outside, and masked channels are
+    interpolated, with the correlation of the `scintles` if they were measured.
     """
     jy_per_unit = _jy_per_unit(waterfall, prepared)
     model = measurement.model(prepared)
     if jy_per_unit is None or not model.max() > 0:
         return None
-    weights = prepared.weight * jy_per_unit
-    aperture = _aperture(prepared, weights, model)
+    aperture = _aperture(prepared, prepared.weight * jy_per_unit, model)
+    filled = filled_band(prepared, measurement, scintles, jy_per_unit, aperture.any(axis=0))
+    weights = filled.weights * jy_per_unit / np.where(prepared.weight > 0, prepared.weight, np.inf)
     whole = _data_over_model(prepared, weights, model, aperture)
-    crest = model * _brightest_samples(model)
-    top = _data_over_model(prepared, weights, model, crest > _APERTURE * crest.max())
+    top = _data_over_model(prepared, weights, model, aperture & _brightest_samples(model))
     if not min(whole[0], top[0]) > 0:
         return None
-    fluence = _band_mean(measurement.burst, prepared, jy_per_unit)
+    fitted = measurement.burst.spectra(prepared.freq_mhz).sum(axis=0)
+    fluence = float(np.mean(filled.weights * jy_per_unit * fitted))
     peak_jy, fluence_jy_ms = fluence * _peak_share(measurement.burst, prepared), fluence * 1e3 * prepared.dt_s
     # The radiometer equation's scale is as uncertain as the measured noise.
     scale_variance = 0 if waterfall.in_jy else 0.5 / max(np.count_nonzero(prepared.weight) * prepared.off.sum(), 1)
-    scatter = (_masked_error(measurement, prepared, model) ** 2 + scale_variance) ** 0.5
+    scatter = (filled.error**2 + scale_variance + _WINGS_ERROR**2) ** 0.5
     peak_err, fluence_err = (float(np.hypot(noise, ratio * scatter)) for ratio, noise in (top, whole))
     return Flux(
         peak_jy * top[0], peak_jy * peak_err, fluence_jy_ms * whole[0], fluence_jy_ms * fluence_err, jy_per_unit

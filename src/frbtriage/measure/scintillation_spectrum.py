@@ -63,39 +63,52 @@ class Spectrum:
         return bool((_patches(self.snr - self.envelope) ** 2 > 16 * variance).any())
 
     def refitted(self, n_components: int) -> "Spectrum":
-        """With an envelope that does not follow the scintles, as the burst model's may.
-
-        That of several components keeps the model's humps, if they are most of what is patchy.
-        """
-        envelope = envelope_of(self.snr, self.freq_mhz, np.ones(len(self.snr)))
-        if n_components > 1 and self.envelope.max() > 0:
-            humped = envelope_of(self.snr, self.freq_mhz, self.envelope + 0.01 * self.envelope.max())
-            if 2 * _scatter(self.snr, humped) < _scatter(self.snr, envelope):
-                envelope = humped
+        """With an envelope that is zero beyond the emission's edges, since a sharp one would pass for scintles."""
+        envelope, lit = np.zeros(len(self.snr)), lit_channels(self.snr, np.arange(len(self.snr)))
+        if lit.size:
+            envelope[lit] = envelope_of(self.snr, self.freq_mhz, lit, self.envelope, n_components)[lit]
         return replace(self, envelope=envelope)
 
 
-def envelope_of(snr: np.ndarray, freq_mhz: np.ndarray, start: np.ndarray) -> np.ndarray:
-    """`start` times a Gaussian or a slope, and zero beyond a sharp edge, which would pass for scintles."""
-    envelope, lit = np.zeros(len(snr)), slice(0, len(snr))
+def lit_channels(snr: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """Those of the channels `seen` that lie within the emission's edges; none if they are too few for an envelope."""
+    lit = seen
     for _ in range(3):
-        darkness = _DARK * snr[lit].mean() - snr
+        darkness = _DARK * snr[lit].mean() - snr[seen]
         first, after = (int(np.append(0, np.cumsum(part)).argmax()) for part in (darkness, darkness[::-1]))
-        lit = slice(first, len(snr) - after)
-        if len(snr[lit]) < _PATCHES or not snr[lit].mean() > 0:
-            return envelope
-    snr, smooth = snr[lit], start[lit] * snr[lit].mean() / start[lit].mean()
-    powers = np.vander((freq_mhz[lit] - freq_mhz[lit].mean()) / freq_mhz[lit].std(), 3)
+        lit = seen[first : len(seen) - after]
+        if len(lit) < _PATCHES or not snr[lit].mean() > 0:
+            return seen[:0]
+    return lit
+
+
+def envelope_of(
+    snr: np.ndarray, freq_mhz: np.ndarray, lit: np.ndarray, model: np.ndarray, n_components: int
+) -> np.ndarray:
+    """An envelope through the `lit` channels that does not follow their scintles, as the burst's `model` may.
+
+    That of several components keeps the model's humps, if they are most of what is patchy.
+    """
+    envelope = _bent(np.ones(len(snr)), snr, freq_mhz, lit)
+    if n_components == 1 or not model.max() > 0:
+        return envelope
+    humped = _bent(model + 0.01 * model.max(), snr, freq_mhz, lit)
+    return humped if 2 * _scatter(snr[lit], humped[lit]) < _scatter(snr[lit], envelope[lit]) else envelope
+
+
+def _bent(start: np.ndarray, snr: np.ndarray, freq_mhz: np.ndarray, used: np.ndarray) -> np.ndarray:
+    """`start` times the Gaussian or slope that fits the channels that are `used`."""
+    everywhere = np.vander((freq_mhz - freq_mhz[used].mean()) / freq_mhz[used].std(), 3)
+    snr, powers, start = snr[used], everywhere[used], start * snr[used].mean() / start[used].mean()
     shape = np.zeros(3)
     for turn in range(8):
+        smooth = start[used] * np.exp(powers @ shape)
         # The patchier the spectrum about a free fit, the less it says of its envelope.
         weight, prior = _weight(smooth), (_scatter(snr, smooth) if turn > 3 else 0) / _SHAPE_SPREAD**2
         normal = powers.T * (weight * smooth) @ powers + np.diag(prior)
         step = np.linalg.lstsq(normal, weight * (snr - smooth) @ powers - prior * (shape - _USUAL_SHAPE))[0]
-        step /= max(np.abs(powers @ step).max(), 1)
-        shape, smooth = shape + step, smooth * np.exp(powers @ step)
-    envelope[lit] = smooth
-    return envelope
+        shape += step / max(np.abs(powers @ step).max(), 1)
+    return start * np.exp(np.minimum(everywhere @ shape, (powers @ shape).max()))
 
 
 def _weight(envelope: np.ndarray) -> np.ndarray:
