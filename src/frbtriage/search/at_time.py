@@ -58,7 +58,7 @@ def burst_at(recording: Recording, time_s: float, options: Options) -> Waterfall
 
     promised = f"no burst at {time_s:.3f} s and DM {data.dm:g}"
     if culprit is not None:
-        waterfall = cut_out_at(culprit.centre, culprit.width, found, options, mask_flashes=False)
+        waterfall = cut_out_at(culprit.centre, culprit.width, found, options, clean=False)
         seen = f"a signal of S/N {culprit.snr:.0f} there is {culprit.rfi}"
         return replace(waterfall, message=f"{promised}: {seen}").flagged(Flag.RFI)
     sample = min(time_s / data.dt_s, data.n_samples - 1)

@@ -32,6 +32,11 @@ class Box:
     def centre(self) -> float:
         return self.start + self.width / 2
 
+    def coincides_with(self, other: "Box") -> bool:
+        """Whether both are at one time and of much the same width, in whatever sub-bands."""
+        narrower, wider = sorted((self.width, other.width))
+        return abs(self.centre - other.centre) <= wider / 2 and wider < 2.5 * narrower
+
 
 def brightest_boxes(series: np.ndarray, origin: int, n_live: np.ndarray, threshold: float, widest: int) -> list[Box]:
     """The boxes above `threshold` that no brighter one overlaps in time, unless it is far wider. Brightest first.

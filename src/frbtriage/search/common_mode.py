@@ -1,66 +1,153 @@
 """The steps and drifts that the whole band shares. Dedispersion spreads them into slopes, which look like signal."""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from frbtriage.core.noise import block_sums, median, robust_sigma, running_median
-from frbtriage.search.dedisperse import N_SUB_BANDS
+from frbtriage.core.noise import block_sums, chance_variance, median
+from frbtriage.search.boxcars import Box, brightest_boxes
 from frbtriage.search.sub_bands import SubBands
 
-_STEP = 8  # pixels of the image for one of the common level
-_N_PROBED = 128  # channels enough to see what the whole band does
-_MAX_VALUES = 2**24
+_MAX_STEPS, _MAX_VALUES = 4096, 2**22  # of the common level, and of the channels from which it is taken
+_FEWEST_BANDS = 4
+_SHORTEST = 8  # samples; what is briefer is a flash
 
 
-def remove_common_changes(
-    image: np.ndarray, channels: np.ndarray, start: int, factor: int, width: int, series: SubBands
+def boxes_above_common_level(series: SubBands, start: int, stop: int, threshold: float) -> list[Box]:
+    """The wide boxes that stand out once the median of the sub-bands, as they were recorded, is taken from each."""
+    data, live = series.data, np.flatnonzero(series.n_live)
+    step = max(data.widest // 64, _SHORTEST)
+    if len(live) < _FEWEST_BANDS or _is_steady(series, start, stop, 8 * step):
+        return []
+    size = series.n_live[live, None] ** 0.5
+    rows = block_sums(series.dedispersed[:, start - series.origin : stop - series.origin], step)
+    lags = (data.earliest + data.latest)[live] // (2 * step)
+    places = np.arange(len(live))[:, None], (lags - lags.min())[:, None] + np.arange(rows.shape[1])
+    recorded = np.full((len(live), rows.shape[1] + np.ptp(lags)), np.nan, np.float32)
+    recorded[places] = np.where(rows[live] == 0, np.nan, rows[live] / size**2)
+    rows[live] -= _known_median(recorded.T)[places[1]] * size**2 * (rows[live] != 0)
+    boxes = brightest_boxes(rows, 0, series.n_live, threshold, data.widest // step)
+    return [Box(box.low, box.high, start + box.start * step, box.width * step, box.snr) for box in boxes]
+
+
+def remove_common_level(
+    image: np.ndarray, channels: np.ndarray, start: int, factor: int, width: int, series: SubBands, spared: Box | None
 ) -> bool:
-    """Subtract them from an image that `Dedisperser.cut` gave, and say whether there were any.
+    """Subtract it from an image that `Dedisperser.cut` gave, and say whether it mattered to a pulse of this `width`.
 
-    A burst of this `width` is safe only if its sweep is much longer, and otherwise nothing is done.
+    The level is taken from outside the `spared` box, and interpolated where that covers most of the band at once.
     """
-    data, step = series.data, _STEP * factor
-    length = int(data.shifts.max() + image.shape[1] * factor) // step + 2
-    probed = data.ascending[:: -(-len(data.shifts) // _N_PROBED)]
-    if data.shifts[data.ascending[len(data.shifts) // 2]] < 4 * max(width, 8) or length * len(probed) > _MAX_VALUES:
+    data, stop = series.data, start + image.shape[1] * factor
+    if _is_steady(series, start, stop, max(width, _SHORTEST), spared):
         return False
-    # The sub-bands tell at no cost, but they have lost the slowest changes, so the level comes from the channels.
-    if _is_steady(series, start, start + image.shape[1] * factor, step):
+    shifts = data.shifts[channels]
+    first, last = start + shifts.min(), stop + shifts.max()
+    most = np.clip(_MAX_VALUES // len(data.shifts), 256, _MAX_STEPS)
+    step = int(max(min(width // 8, 2 * factor), factor, 4, (last - first) // most + 1))
+    times = first + (np.arange((last - first) // step + 1) + 0.5) * step
+    recorded = data.cut_raw(data.ascending, first, len(times), step, series.flashes)
+    noise = _white_noise(recorded)
+    rows, weights = _sub_bands(recorded, noise, data.edges)
+    if spared is not None:
+        lit = slice(spared.low, spared.high)
+        weights[lit] *= (times + step < spared.start + data.earliest[lit, None]) | (
+            times - step > spared.stop + data.latest[lit, None]
+        )
+    if (common := _common_level(rows, weights)) is None:
         return False
-    probe = data.cut_raw(probed, start, length, step)
-    known = np.isfinite(probe).mean(axis=0) > 0.1
-    probe = probe[:, known]
-    if (level := _common_level(probe[np.isfinite(probe).all(axis=1)])) is None:
-        return False
-    level = np.interp(np.arange(length * _STEP) + 0.5, (np.flatnonzero(known) + 0.5) * _STEP, level / _STEP**0.5)
-    windows = sliding_window_view(level.astype(np.float32), image.shape[1])
-    image -= windows[data.shifts[channels] // factor] * _white_noise(image)[:, None]
+    level, gains = common
+    scale = noise[np.argsort(data.ascending)[channels]] * gains[data.bands[channels]]
+    for shift in np.unique(shifts):
+        lagging = shifts == shift
+        along = np.interp(start + shift + (np.arange(image.shape[1]) + 0.5) * factor, times, level)
+        image[lagging] -= scale[lagging, None] * along
     return True
 
 
-def _is_steady(series: SubBands, start: int, stop: int, step: int) -> bool:
-    live = series.n_live > 0
-    window = series.dedispersed[:, max(start - series.origin, 0) : max(stop - series.origin, 0)]
-    if window.shape[1] < 16 * step or not live.any():
-        return not live.any()
-    rows = block_sums(window, step)[live] / series.n_live[live, None] ** 0.5
-    return bool(running_median(rows, 8, 1).std(axis=1).mean() < 0.5)  # white noise gives under 0.4
-
-
-def _common_level(rows: np.ndarray) -> np.ndarray | None:
-    """What most of the band does at each time, smoothed and in units of a row's noise, if that is more than noise."""
-    noise = _white_noise(rows)
-    if rows.shape[1] < 32 or len(rows := rows[noise > 0]) < N_SUB_BANDS // 2:
-        return None
-    rows = (rows - rows.mean(axis=1, keepdims=True)) / noise[noise > 0, None]
-    n_groups = min(len(rows), N_SUB_BANDS)
-    members = np.eye(n_groups, dtype=np.float32)[np.arange(len(rows)) * n_groups // len(rows)]
-    common = median(rows.T @ (members / members.sum(axis=0)))
-    level = running_median(common, 8, 1)
-    return level if level.std() > 0.8 * robust_sigma(np.diff(common)) / 2**0.5 else None  # white noise gives 0.4
+def _is_steady(series: SubBands, start: int, stop: int, step: int, spared: Box | None = None) -> bool:
+    """Whether the dedispersed sub-bands, and their median, are white noise in blocks of `step`. It reads nothing."""
+    live, start = series.n_live > 0, max(start, series.origin)
+    rows = block_sums(series.dedispersed[:, start - series.origin : max(stop - series.origin, 0)], step)[live]
+    if spared is not None:
+        times = start + step * np.arange(rows.shape[1])
+        rows = rows[:, (times + step < spared.start) | (times > spared.stop)]
+    if len(rows) < _FEWEST_BANDS or rows.shape[1] < 4:
+        return True
+    rows = (rows - rows.mean(axis=1, keepdims=True)) / series.n_live[live, None] ** 0.5
+    shared = median(rows.T).var() * len(rows) / 1.5
+    return max(median(rows.var(axis=1)), shared) < 1.1 * chance_variance(rows.shape[1] - 1, 3)
 
 
 def _white_noise(rows: np.ndarray) -> np.ndarray:
-    """Of each row, from neighbouring samples."""
+    """Of each row, from neighbouring samples, and little moved by RFI. It is zero where nothing is known."""
     steps = np.abs(np.diff(rows, axis=1))
-    return np.nansum(steps, axis=1) / np.maximum(np.isfinite(steps).sum(axis=1, dtype=np.float32), 1) / 1.128
+    counts = np.maximum(np.isfinite(steps).sum(axis=1, keepdims=True, dtype=np.float32), 1)
+    np.fmax(steps, 0, out=steps)
+    for _ in range(3):
+        np.minimum(steps, 3.5 * steps.sum(axis=1, keepdims=True) / counts, out=steps)
+    return steps.sum(axis=1) / counts[:, 0] / 1.128
+
+
+def _sub_bands(channels: np.ndarray, noise: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean of each sub-band's channels in units of their `noise`, and its inverse variance."""
+    known = np.isfinite(channels) & (noise > 0)[:, None]
+    channels = np.where(known, channels / np.where(noise > 0, noise, 1)[:, None], 0)
+    counts = np.maximum(known.sum(axis=1, keepdims=True, dtype=np.float32), 1)
+    channels = (channels - channels.sum(axis=1, keepdims=True) / counts) * known
+    variance = np.vecdot(channels, channels) / counts[:, 0]
+    usable = variance < 2 * max(median(variance), 1)  # the others do something of their own
+    members = ((edges[:-1, None] <= np.arange(len(noise))) & (np.arange(len(noise)) < edges[1:, None]) & usable).astype(
+        np.float32
+    )
+    weights = members @ known.astype(np.float32)
+    return members @ channels / np.maximum(weights, 1), weights
+
+
+def _known_median(values: np.ndarray) -> np.ndarray:
+    """Along the last axis, of what is not NaN, or else zero."""
+    ordered, count = np.sort(values), np.isfinite(values).sum(axis=-1, keepdims=True)
+    middle = np.take_along_axis(ordered, np.concatenate([(count - 1) // 2, count // 2], axis=-1), axis=-1)
+    return np.nan_to_num(middle.mean(axis=-1))
+
+
+def _common_level(rows: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+    """The level at each time and each row's gain for it, by alternating least squares that clip what one row does."""
+    weights = weights * (enough := np.count_nonzero(weights, axis=0) >= _FEWEST_BANDS)
+    if enough.sum() < 16:
+        return None
+    level, offsets = np.zeros(rows.shape[1]), np.zeros((len(rows), 1))
+    for _ in range(3):
+        level = _known_median(np.where(weights > 0, rows - offsets, np.nan).T)
+        offsets = _known_median(np.where(weights > 0, rows - level, np.nan))[:, None]
+    rows, gains = rows - offsets, np.ones(len(rows))
+    for _ in range(3):
+        left = (rows - gains[:, None] * level) * weights**0.5
+        variance = np.maximum((np.minimum(left**2, 25)).sum(axis=1) / np.maximum((weights > 0).sum(axis=1), 1), 1)
+        trust = weights / variance[:, None] / np.maximum(left**2 / (9 * variance[:, None]), 1)
+        precision = gains**2 @ trust
+        measured = gains @ (trust * rows) / np.maximum(precision, 1e-9)
+        level = _denoised(measured, precision)
+        totals = np.maximum(trust.sum(axis=1, keepdims=True), 1e-9)
+        centred = level - (trust @ level)[:, None] / totals
+        prior = 30  # gains are near one unless the level is strong enough to tell otherwise
+        gains = ((trust * centred * rows).sum(axis=1) + prior) / ((trust * centred**2).sum(axis=1) + prior)
+        rows = rows - (trust * (rows - gains[:, None] * level)).sum(axis=1, keepdims=True) / totals
+    known = np.flatnonzero(enough)
+    return np.interp(np.arange(len(level)), known, level[known]) - level[known].mean(), gains
+
+
+def _denoised(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Smoothed as far as the noise calls for, so that a step stays sharp: a Wiener filter at each scale and place."""
+
+    def windowed(series: np.ndarray, half: int) -> np.ndarray:
+        total, at = np.concatenate([[0], series.cumsum()]), np.arange(len(series))
+        return total[np.minimum(at + half + 1, len(series))] - total[np.maximum(at - half, 0)]
+
+    smooth, half = np.zeros(len(values)), 1
+    while half < len(values) // 2:
+        means = windowed(weights * values, half) / np.maximum(windowed(weights, half), 1e-9)
+        detail, known = values - means, weights > 1e-6
+        power = detail**2 * weights / (2 / 3 if half == 1 else 0.2 / half)  # over what white noise gives
+        local = windowed(power, 2 * half) / np.maximum(windowed(known, 2 * half), 1)
+        gain = np.maximum(1 - 3 / np.maximum(local, 3), 1 - 1.5 / max(np.minimum(power[known], 30).mean(), 1.5))
+        smooth += gain * detail * known
+        values, half = means, 2 * half
+    return smooth + values

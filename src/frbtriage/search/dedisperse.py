@@ -115,10 +115,12 @@ class Dedisperser:
         stored = self._stored(starts.min(), starts.max() + length * factor)
         return _gather(_blocks(stored, len(self.shifts)), channels, self.bands, starts, length, factor, flashes)
 
-    def cut_raw(self, channels: np.ndarray, start: int, length: int, factor: int = 1) -> np.ndarray:
+    def cut_raw(
+        self, channels: np.ndarray, start: int, length: int, factor: int = 1, flashes: Sequence[Flash] = ()
+    ) -> np.ndarray:
         """The same without dedispersion."""
         blocks = _blocks(self._stored(start, start + length * factor), len(self.shifts))
-        return _gather(blocks, channels, self.bands, np.full(len(channels), start), length, factor, ())
+        return _gather(blocks, channels, self.bands, np.full(len(channels), start), length, factor, flashes)
 
     def cut_stokes(self, start: int, length: int, factor: int, flashes: Sequence[Flash]) -> np.ndarray | None:
         """Q, U and V of every channel in the file's order, shaped (3, channel, time), if the recording has them."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from frbtriage.core.noise import beyond_chance, clipped_variance
 
-_FEW_WIDTHS = 5  # with only this much off the pulse, wander cannot be ruled out, and S/N counts half
+_FEW_WIDTHS = 3  # with only this much off the pulse, wander cannot be ruled out, and S/N counts half
 
 
 def boxcar_snr(profile: np.ndarray, counts: np.ndarray, on: slice) -> float:
@@ -16,12 +16,35 @@ def boxcar_snr(profile: np.ndarray, counts: np.ndarray, on: slice) -> float:
     # Every boxcar of this width, in units of the pulse's white noise, counted from the pulse's own.
     boxcars = np.where(sizes > n_on / 2, sums * n_on**0.5 / np.maximum(sizes, 1), np.nan)
     height, offsets = boxcars[on.start], np.arange(len(boxcars)) - on.start
+    all_boxcars = boxcars.copy()
     boxcars[np.abs(offsets) <= 1.5 * width] = np.nan
     if not (n_off := np.isfinite(boxcars).sum() / width):
         return 0.0
     wander = _wander(boxcars, width)
+    if width > 2:  # few wide boxcars fit, and wander only grows with the width
+        narrow = width // 3
+        sums, sizes = (np.convolve(one, np.ones(narrow), "valid") for one in (profile, counts))
+        short = np.where(sizes > n_on / 2 * narrow / width, sums / np.maximum(sizes, 1) ** 0.5, np.nan)
+        short[max(on.start - width, 0) : on.stop + width] = np.nan
+        wander = max(wander, _wander(short, narrow))
     doubt = 1 + (_FEW_WIDTHS / n_off) ** 2
-    return float((height - _level(boxcars, offsets / max(width, 3), wander)) / (wander * doubt))
+    snr = (height - _level(boxcars, offsets / max(width, 3), wander)) / wander
+    if wander > 1.2:
+        snr = max(snr, _above_neighbours(all_boxcars, on.start, width))
+    return float(snr / doubt)
+
+
+def _above_neighbours(boxcars: np.ndarray, at: int, width: int) -> float:
+    """The S/N over the boxcars just beside it. It is lower in white noise, but slow wander does not touch it."""
+    lag = width + (width + 3) // 4
+    if not lag <= at < len(boxcars) - lag:
+        return 0.0
+    bumps = boxcars[lag:-lag] - (boxcars[: -2 * lag] + boxcars[2 * lag :]) / 2
+    bump, least = bumps[at - lag], boxcars[at] - max(boxcars[at - lag], boxcars[at + lag])
+    bumps[max(at - 2 * lag - width, 0) : at + width] = np.nan
+    if not np.isfinite(bump) or len(bumps := bumps[np.isfinite(bumps)]) < 12 * width:
+        return 0.0
+    return min(bump, 1.5 * least) / max(clipped_variance(bumps), 1.5) ** 0.5  # a step has no height on one side
 
 
 def _wander(boxcars: np.ndarray, width: int) -> float:

@@ -4,6 +4,8 @@ Boxcars over sub-bands raise candidates cheaply. Undispersed flashes are subtrac
 the channels themselves. RFI can hide a burst, so the boxcars run again once it is gone.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from frbtriage.core.noise import block_sums, running_median
@@ -11,16 +13,18 @@ from frbtriage.core.thresholds import BURST_SNR
 from frbtriage.core.waterfall import MIN_SAMPLES
 from frbtriage.plumbing.errors import InputError
 from frbtriage.search.boxcars import Box, brightest_boxes
+from frbtriage.search.common_mode import boxes_above_common_level
 from frbtriage.search.dedisperse import Dedisperser
 from frbtriage.search.detections import Findings, accept, drop_those_among_rfi
 from frbtriage.search.flashes import remove_flashes
+from frbtriage.search.pulses import UNDISPERSED, Pulse
 from frbtriage.search.significance import boxcar_snr
 from frbtriage.search.sub_bands import SubBands
-from frbtriage.search.vetting import UNDISPERSED, Pulse
 
 MIN_COVERED = 0.2  # the share of the band whose sweep must lie in the file
 MAX_MARGIN = 2**16  # samples
 _BOXCAR_LOSS = 0.5  # in S/N: a boxcar over whole sub-bands reads lower than the vetting does
+_MOST_HOSTS = 50  # the brightest boxes, on whose flanks lesser ones are not taken for baseline
 _FLASH_ROUNDS, _ROUNDS = 2, 5
 
 
@@ -40,20 +44,23 @@ def search_stretch(data: Dedisperser, start: int, stop: int, threshold: float = 
     stop = max(stop, start + 1)
     series = SubBands(data, start, stop)
     found, judged, alarms = Findings(series), set[Box](), list[Box]()
+    flattened = None
     for attempt in range(_ROUNDS):
-        boxes = [box for box in _boxes(series, start, stop, threshold - _BOXCAR_LOSS) if box not in judged]
-        if attempt == 0 and _is_one_swept_burst(boxes, found, threshold):
+        boxes, baselines = _boxes(series, flattened, start, stop, threshold - _BOXCAR_LOSS)
+        boxes = [box for box in boxes if replace(box, snr=0) not in judged]
+        if attempt == 0 and not baselines and _is_one_swept_burst(boxes, found, threshold):
             break
-        if attempt < _FLASH_ROUNDS and not judged and (streaks := remove_flashes(boxes, series)):
+        if attempt < _FLASH_ROUNDS and not judged and (streaks := remove_flashes(boxes + baselines, series)):
             found.rfi += [Pulse(**vars(streak), rfi=UNDISPERSED) for streak in streaks]
             continue
-        judged.update(boxes)
-        turned_down = [box for box in boxes if _is_baseline(box, series) or not accept(box, found, threshold)]
+        judged.update(replace(box, snr=0) for box in boxes)
+        turned_down = [box for box in boxes if not accept(box, found, threshold)]
         alarms += turned_down
-        for box in turned_down:
-            _flatten(box, series)
-        if all(box.snr < BURST_SNR + 1 for box in turned_down):
+        if all(box.snr < BURST_SNR + 1 for box in turned_down + baselines):
             break
+        flattened = series.dedispersed.copy() if flattened is None else flattened
+        for box in turned_down + baselines:
+            _flatten(box, flattened, series.origin)
     drop_those_among_rfi(found, alarms)
     found.bursts.sort(key=lambda burst: burst.peak.centre)
     return found
@@ -65,12 +72,22 @@ def search_around(data: Dedisperser, sample: float, reach: float, width: float) 
     return search_stretch(data, int(sample - margin), int(sample + margin))
 
 
-def _boxes(series: SubBands, start: int, stop: int, threshold: float) -> list[Box]:
-    columns, first = series.dedispersed, series.origin
+def _boxes(
+    series: SubBands, flattened: np.ndarray | None, start: int, stop: int, threshold: float
+) -> tuple[list[Box], list[Box]]:
+    """The boxes that are worth vetting, and those that are steps or swells of the baseline."""
+    columns, first = series.dedispersed if flattened is None else flattened, series.origin
     if stop - start < 0.9 * columns.shape[1]:  # otherwise the copy would cost more than it saves
         columns, first = np.ascontiguousarray(columns[:, start - first : stop - first]), start
-    boxes = brightest_boxes(columns, first, series.n_live, threshold, series.data.widest)
-    return [box for box in boxes if start <= box.centre < stop]
+    boxes, baselines = list[Box](), list[Box]()
+    for box in brightest_boxes(columns, first, series.n_live, threshold, series.data.widest):
+        if start <= box.centre < stop:
+            is_part = any(abs(box.centre - other.centre) < 2 * other.width for other in boxes[:_MOST_HOSTS])
+            (baselines if not is_part and _is_baseline(box, series) else boxes).append(box)
+    for wide in boxes_above_common_level(series, start, stop, threshold + 0.3) if flattened is None else ():
+        if not any(wide.low < box.high and box.low < wide.high and wide.coincides_with(box) for box in boxes):
+            boxes.append(wide)
+    return boxes, baselines
 
 
 def _is_one_swept_burst(boxes: list[Box], found: Findings, threshold: float) -> bool:
@@ -84,8 +101,8 @@ def _is_one_swept_burst(boxes: list[Box], found: Findings, threshold: float) -> 
 
 
 def _is_baseline(box: Box, series: SubBands) -> bool:
-    """Whether the series alone show a wide box to be a step or a swell. Vetting it would mean reading much again."""
-    if 8 * box.width < series.data.widest or not (factor := box.width // 4):
+    """Whether the series alone show a box to be a step or a swell. Vetting it would mean reading much again."""
+    if (factor := box.width // 4) < 2:
         return False
     start = box.start - series.origin
     before = min(start // factor, 80)
@@ -94,10 +111,10 @@ def _is_baseline(box: Box, series: SubBands) -> bool:
     return boxcar_snr(profile.sum(axis=0), counts, slice(before, before + 4)) < BURST_SNR / 2
 
 
-def _flatten(box: Box, series: SubBands) -> None:
+def _flatten(box: Box, series: np.ndarray, origin: int) -> None:
     """Take a box and its wings down to the baseline, but leave any much narrower pulse in it."""
-    rows, wing = series.dedispersed[box.low : box.high], box.width // 2 + 1
-    first, last = max(box.start - wing - series.origin, 0), box.stop + wing - series.origin
+    rows, wing = series[box.low : box.high], box.width // 2 + 1
+    first, last = max(box.start - wing - origin, 0), box.stop + wing - origin
     context = 4 * box.width + 16
     level = np.median(rows[:, max(first - context, 0) : last + context], axis=1, keepdims=True)
     inside, block = rows[:, first:last], box.width // 24
