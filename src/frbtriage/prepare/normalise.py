@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from frbtriage.core.noise import block_sums, median, robust_sigma
+from frbtriage.core.noise import block_sums, lower_sigma, median, robust_sigma
 from frbtriage.prepare.channels import Channels
 
 _BLOCK = 8  # samples averaged to see slow interference
+_FEW_BLOCKS = 16  # a burst may fill half of so short a window
 _MIN_OFF_PULSE = 6
 _MAX_OFF_PULSE, _MAX_ON_PULSE = 4, 1e5  # sigma
 
@@ -40,7 +41,7 @@ def rough_normalise(channels: Channels) -> tuple[np.ndarray, np.ndarray]:
     weight = live.astype(np.float32)
     if data.shape[1] >= 6 * _BLOCK:
         blocks = block_sums(data, _BLOCK)
-        spread = robust_sigma(blocks)
+        spread = robust_sigma(blocks) if blocks.shape[1] > _FEW_BLOCKS else lower_sigma(blocks)
         weight /= np.where(spread > 1.2 + 3 / blocks.shape[1] ** 0.5, spread, 1) ** 2
     return data.clip(-_MAX_OFF_PULSE, _MAX_OFF_PULSE, out=data), weight
 

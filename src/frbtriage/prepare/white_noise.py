@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from frbtriage.core.thresholds import BURST_SNR
 from frbtriage.plumbing.errors import InputError
 from frbtriage.prepare.channels import Channels
 from frbtriage.prepare.compact import COMPACT_SNR, compact_boxes, finding_series
@@ -55,7 +56,9 @@ def locate_in_white_noise(
     holds = is_white(series.compress(off, axis=1))
     box = brightest_box(series, n_channels)
     placed = replace(box, start=kept.start + box.start)
-    holds = holds and target.admits(placed)
+    # A long burst in a few channels hides in their variance, and then they are masked for wandering.
+    is_hidden = box.snr < 2 * BURST_SNR and np.count_nonzero(weight) < np.count_nonzero(rough_weight)
+    holds = holds and target.admits(placed) and not is_hidden
     lit = without_rfi(emission(series, box, n_channels), series, data, weight, box)
     on, valid = extent(series, lit, box, target.dt_s), near.valid.copy()
     valid[weight == 0] = False

@@ -32,14 +32,14 @@ class Stretch:
     def varied(self, rng: np.random.Generator) -> np.ndarray:
         """Part of the noise, turned round and partly renewed, so that a network cannot learn it by heart.
 
-        The samples beside a burst are fewer than its whole window had, so they are mirrored at both ends.
+        The samples beside a burst are fewer than its whole window had, so they are repeated at both ends.
         """
         longest = longest_window(self.telescope.channels)
         start = rng.integers(max(self.n_samples - longest, 0) + 1)
         noise = np.load(self.path, mmap_mode="r")[:, start : start + longest]
         if self.off_pulse:
             more = min((longest - noise.shape[1]) // 2, noise.shape[1])
-            noise = np.pad(noise, ((0, 0), (more, more)), "symmetric")
+            noise = np.pad(noise, ((0, 0), (more, more)), "wrap")
         if rng.random() < 0.5:
             noise = noise[::-1, ::-1]
         if self.off_pulse or rng.random() < 0.3:

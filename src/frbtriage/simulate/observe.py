@@ -91,8 +91,10 @@ def recorded_background(rng: np.random.Generator, noise: np.ndarray, n_samples: 
     start = rng.integers(noise.shape[1] - n_samples + 1)
     part = np.array(noise[:, start : start + n_samples], np.float32)
     sigma = part.std(axis=1)
-    part[~(sigma > 0)] = np.nan
-    return Background(part, np.where(sigma > 0, sigma, 1), ("recorded_noise",))
+    # A channel far quieter than the rest is dead or filled in, and would give a burst all its S/N.
+    live = sigma > 0.5 * np.median(sigma[sigma > 0]) if np.any(sigma > 0) else sigma > 0
+    part[~live] = np.nan
+    return Background(part, np.where(live, sigma, 1), ("recorded_noise",))
 
 
 def undershoot(rng: np.random.Generator, image: np.ndarray, width: float) -> np.ndarray:

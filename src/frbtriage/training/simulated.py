@@ -2,14 +2,17 @@
 
 import numpy as np
 
+from frbtriage.core.burst import Burst
 from frbtriage.core.dispersion import delay_s
 from frbtriage.core.thresholds import BURST_SNR
+from frbtriage.morphology.inputs import N_PIXELS
 from frbtriage.morphology.types import TYPES
 from frbtriage.plumbing.errors import InputError
 from frbtriage.prepare import Prepared, prepare
 from frbtriage.simulate import Recipe, Simulation
 from frbtriage.simulate.injection import Injection
 from frbtriage.simulate.random_shapes import draw_random_shape
+from frbtriage.simulate.simulation import transformed
 from frbtriage.simulate.sky import draw_snr
 from frbtriage.training.examples import Example
 from frbtriage.training.settings import Settings
@@ -31,7 +34,7 @@ def _located(drawn: Simulation, prepared: Prepared) -> bool:
     if (burst := drawn.burst) is None:
         return bool(drawn.chances.any()) or prepared.snr > 0.3 * drawn.snr
     box, dt_s = prepared.box, prepared.dt_s
-    if box.snr < BURST_SNR - 1:
+    if box.snr < BURST_SNR - 1 or not _fills_the_window(drawn, burst, prepared):
         return False
     freq_mhz = prepared.freq_mhz[box.channels]
     ratio = float(freq_mhz.mean() / burst.ref_freq_mhz)
@@ -43,6 +46,23 @@ def _located(drawn: Simulation, prepared: Prepared) -> bool:
         and start_s < part.arrival_s + delays_s.max() + 3 * part.width_s + blur_s + 2 * tail_s
         for part in burst.components
     )
+
+
+def _fills_the_window(drawn: Simulation, burst: Burst, prepared: Prepared) -> bool:
+    """False where recorded RFI outshines the burst, or preparation has left all but one of its components out."""
+    if "recorded_noise" in drawn.effects and prepared.snr > 1.5 * drawn.snr:
+        model = prepared.as_recorded(transformed(burst, delay_s=-prepared.start_s))[:, prepared.on]
+        data = prepared.data[:, prepared.on]
+        if np.vdot(model, data) ** 2 < 0.5 * np.vdot(model, model) * (np.vdot(data, data) - data.size):
+            return False
+    channels, first = prepared.box.channels, prepared.window_start(N_PIXELS)
+    moved_s = delay_s(burst.dm_error, prepared.freq_mhz[channels], burst.ref_freq_mhz).mean() - prepared.start_s
+    samples = [
+        round((part.arrival_s + moved_s) / prepared.dt_s - prepared.shifts[channels].mean())
+        for part in burst.components
+    ]
+    shown = range(max(first, 0), min(first + N_PIXELS * prepared.scale, prepared.valid.shape[1]))
+    return len(samples) == 1 or sum(at in shown and prepared.valid[:, at].any() for at in samples) > 1
 
 
 def prepared_draw(
