@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
-from scipy.ndimage import uniform_filter1d
+from scipy.ndimage import gaussian_filter1d, uniform_filter1d
 from scipy.signal import lfilter
 
 from frbtriage import Waterfall
+from frbtriage.core.candidate import Boxcar
 from frbtriage.prepare import prepare
 
 DT_S = 5e-4
@@ -48,6 +49,13 @@ def stripes(rng, shape):
     return sum(rng.uniform(1, 3) * np.exp(-0.5 * (offset * shape[1] / rng.uniform(30, 80)) ** 2) for offset in offsets)
 
 
+def crests_and_troughs(rng, shape):
+    """Broadband wander once it is dedispersed, with a sweep of several windows."""
+    delays = (np.linspace(1, 0, shape[0]) * shape[1] * rng.uniform(3, 10)).astype(int)
+    level = gaussian_filter1d(rng.standard_normal(shape[1] + delays[0]), rng.uniform(60, 200))
+    return (level / level.std() * rng.uniform(0.2, 0.5))[delays[:, None] + np.arange(shape[1])]
+
+
 def wander(rng, shape):
     return rng.standard_normal(shape[1]).cumsum() * 0.15 / shape[0] ** 0.5
 
@@ -63,7 +71,7 @@ def one_channel_block(rng, shape):
     return block
 
 
-@pytest.mark.parametrize("trouble", [stripes, wander, step, one_channel_block])
+@pytest.mark.parametrize("trouble", [stripes, crests_and_troughs, wander, step, one_channel_block])
 def test_the_compact_burst_is_found_and_keeps_its_fluence(trouble):
     found, fluences, snrs = [], [], []
     for one in map(draw, SEEDS):
@@ -140,3 +148,25 @@ def test_only_a_cut_off_top_counts_as_clipped():
         prepared = one.prepared(data)
         assert (data[:, prepared.kept][prepared.clipped] == 80).mean() > 0.9
         assert prepared.clipped[:, prepared.on].sum() > 0.8 * (data == 80).sum()
+
+
+@pytest.mark.parametrize("n_samples", [64, 100])
+def test_a_long_burst_in_a_few_channels_of_a_short_window_is_kept(n_samples):
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        spectrum = np.exp(-0.5 * (np.arange(16) - rng.uniform(3, 12)) ** 2)
+        pulse = np.outer(spectrum, np.exp(-0.5 * ((np.arange(n_samples) / n_samples - 0.4) / 0.1) ** 2))
+        data = rng.standard_normal(pulse.shape) + 50 * pulse / np.linalg.norm(pulse)
+        assert prepare(Waterfall(data, np.linspace(1200, 1500, 16), 1e-3)).snr > 25
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_box_of_the_search_holds_against_brighter_rfi_beside_it(seed):
+    rng, freq_mhz = np.random.default_rng(seed), np.linspace(1200, 1500, 128)
+    data = rng.standard_normal((128, 1200))
+    data[:64] += 0.45 * np.exp(-0.5 * ((np.arange(1200) - 600) / 12) ** 2)
+    data[100:108, rng.integers(560, 640) :][:, :6] += 8
+    found = Waterfall(data, freq_mhz, 1e-3, expected_s=0.6, boxcar=Boxcar(0.03, (1200, 1350), 15))
+    box = (prepared := prepare(found)).box
+    assert box.channels.stop <= 90
+    assert prepared.start_s + 1e-3 * box.centre == pytest.approx(0.6, abs=0.012)

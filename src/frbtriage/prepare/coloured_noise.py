@@ -9,7 +9,7 @@ from frbtriage.prepare.channels import Channels
 from frbtriage.prepare.compact import COMPACT_SNR, as_broad_as
 from frbtriage.prepare.dip import dip
 from frbtriage.prepare.extent import emission, length, overlap, runs, without_rfi
-from frbtriage.prepare.find import Box, best_box_in, sub_band_series
+from frbtriage.prepare.find import Box, band_of, best_box_in, sub_band_series
 from frbtriage.prepare.located import REACH, Located, Target, surroundings
 from frbtriage.prepare.normalise import normalise, off_pulse_samples, step_normalise
 from frbtriage.prepare.off_pulse import OffPulseNoise
@@ -47,7 +47,9 @@ def locate_in_coloured_noise(
     others = seen.others.copy()
     others[on] = False
     whole = _settle(channels, stepped, weight, Sighting(box, on, seen.window, others, flat.other_pulses), target)
-    return whole if whole and whole.box.snr > _CLEARLY * found.box.snr else found
+    if whole is None or whole.box.snr <= _CLEARLY * found.box.snr:
+        return found
+    return found if seen.box.lies_inside(rough.shape[1]) and whole.is_baseline() else whole
 
 
 def _settle(
@@ -124,4 +126,11 @@ def _best_box(
     first, last = max(seen.on.start - margin, seen.window.start), min(seen.on.stop + margin, seen.window.stop)
     like = replace(seen.box, start=seen.box.start - first) if is_vouched_for else None
     box = best_box_in(series[:, first:last], n_channels, like)
-    return replace(box, start=box.start + first, snr=max(box.snr, 0) / noise.factor(box.width, box.channels))
+    factor = noise.factor(box.width, box.channels)
+    box = replace(box, start=box.start + first, snr=max(box.snr, 0) / factor)
+    if factor < _CLEARLY and box.width <= noise.widest:
+        return box
+    # It may owe its brightness to a noisier width or band than those that were sighted.
+    sighted = float(series[band_of(seen.box.channels, n_channels), seen.box.samples].sum()) / seen.box.width**0.5
+    sighted /= noise.factor(seen.box.width, seen.box.channels)
+    return replace(seen.box, snr=sighted) if sighted > box.snr else box

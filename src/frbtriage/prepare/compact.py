@@ -16,6 +16,8 @@ from frbtriage.prepare.resample import halved
 
 COMPACT_SNR = 5.0  # a compact pulse this bright is preferred to something far wider, which may be baseline
 _BASELINE_PIXELS = 20
+_FEW_PIXELS = 128
+_DEEPEST_SNR = 3.5  # of a trough in noise
 _MAX_PEAKS = 24  # at each width
 _OPEN_SNR = 4.5  # the most that a step or a slope counts for, so that any pulse comes before it
 
@@ -115,11 +117,17 @@ def compact_emission(series: np.ndarray, box: Box, n_channels: int) -> tuple[np.
     on[box.samples] = True
     rest, step, noise = series, 1, np.ones(len(series), np.float32)
     levelled = series - median(series)[:, None]
+    is_pulse = box.snr > COMPACT_SNR and box.lies_inside(len(on))
     while rest.shape[1] >= 6 and step <= max(4 * box.width, 8):
         baseline = _baseline(rest)
         claimed = on[: rest.shape[1] * step].reshape(-1, step).all(axis=1)
         noise = _noise(rest - baseline, noise)
-        lit = lit_samples((rest - baseline) * ~claimed * (discount / noise[:, None]))
+        level = (rest - baseline) * (discount / noise[:, None])
+        if is_pulse and rest.shape[1] <= _FEW_PIXELS and step >= max(box.width / 4, 4):
+            # So few pixels give no noise. But a stripe has troughs as deep as its crests, or runs into an end.
+            level = np.minimum(level, _prominence(rest * (discount / noise[:, None])))
+            level /= max(-float(level.min()) / _DEEPEST_SNR, 1)
+        lit = lit_samples(level * ~claimed)
         on[: len(lit) * step] |= lit.repeat(step)
         if step <= box.width:
             covered = baseline[:, np.minimum(np.arange(len(on)) // step, len(lit) - 1)] * step**-0.5

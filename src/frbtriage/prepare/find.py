@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from frbtriage.core.noise import lower_sigma
 
 N_FINEST = 16  # the narrowest sub-bands, of which the others are made
-_LEAST_SHARED = 0.1
+_SHARED_BAND, _SHARED_TIME = 0.55, 0.25  # the least that like boxes have in common, of what they cover together
 
 
 @dataclass(frozen=True)
@@ -31,11 +31,15 @@ class Box:
     def centre(self) -> float:
         return self.start + (self.width - 1) / 2
 
+    def lies_inside(self, n_samples: int) -> bool:
+        """Whether there are samples on both sides. At an end, a slope of the baseline looks like a pulse."""
+        return self.start > self.width // 2 and self.samples.stop + self.width // 2 < n_samples
+
 
 def are_alike(box: Box, other: Box) -> bool:
     """Whether two searches may have made these boxes of one burst, or of a burst and one of its parts."""
-    shared = _shared(box.samples.start, box.samples.stop, other.samples, margin=1)
-    return bool(shared * _shared(box.channels.start, box.channels.stop, other.channels) > _LEAST_SHARED)
+    in_time = _shared(box.start, box.samples.stop, other.samples, margin=1) > _SHARED_TIME
+    return bool(in_time and _shared(box.channels.start, box.channels.stop, other.channels) > _SHARED_BAND)
 
 
 def _shared(start: ArrayLike, stop: ArrayLike, other: slice, margin: int = 0) -> np.ndarray:
@@ -73,6 +77,11 @@ def sub_bands(n_channels: int) -> SubBands:
         edges[np.column_stack([low, high])],
         (((edges[high] - edges[low]) / n_channels) ** 0.09).astype(np.float32),
     )
+
+
+def band_of(channels: slice, n_channels: int) -> int:
+    """Which of `sub_bands` is most like these channels."""
+    return int(_shared(*sub_bands(n_channels).limits.T, channels).argmax())
 
 
 def sub_band_series(data: np.ndarray, weight: np.ndarray) -> np.ndarray:
@@ -128,8 +137,8 @@ def best_box_in(series: np.ndarray, n_channels: int, like: Box | None = None) ->
             sums = total[:, width:] - total[:, :-width]
             if like:
                 starts = np.arange(sums.shape[1])
-                shared = np.outer(_shared(*limits.T, like.channels), _shared(starts, starts + width, like.samples, 1))
-                sums[shared <= _LEAST_SHARED] = -np.inf
+                sums[:, _shared(starts, starts + width, like.samples, margin=1) <= _SHARED_TIME] = -np.inf
+                sums[_shared(*limits.T, like.channels) <= _SHARED_BAND] = -np.inf
             band, start = divmod(int(sums.argmax()), sums.shape[1])
             trials.append((float(sums[band, start]) / width**0.5, band, start, width))
     merit, band, start, width = max(trials)

@@ -4,10 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from frbtriage.prepare.find import Box, are_alike
+from frbtriage.core.noise import block_sums
+from frbtriage.core.thresholds import BURST_SNR
+from frbtriage.prepare.find import Box, are_alike, best_box_in, sub_band_series
 from frbtriage.prepare.off_pulse import OffPulseNoise
 
 REACH = 192  # the fewest samples that are kept on either side of a burst
+_TROUGH_SHARE = 0.3
 NEAR_S = 0.02  # a pulse this near the candidate's time is the candidate, whatever else there is
 
 
@@ -53,6 +56,13 @@ class Located:
     baseline: np.ndarray | None = None
     noise: OffPulseNoise | None = None
     noise_factor: float = 1.0
+
+    def is_baseline(self) -> bool:
+        """Whether a wide box has a trough beside it that is not much shallower than it is high, as stripes have."""
+        series = sub_band_series(self.data[:, self.on], self.weight)
+        step = max(self.box.width // 16, 1)
+        trough = best_box_in(-block_sums(series, step), len(self.data)).snr / self.noise_factor
+        return trough > max(_TROUGH_SHARE * self.box.snr, BURST_SNR)
 
 
 def surroundings(on: slice, n_samples: int, least: int = REACH) -> slice:

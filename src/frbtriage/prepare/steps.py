@@ -11,7 +11,7 @@ from frbtriage.plumbing.errors import InputError
 from frbtriage.prepare import refine
 from frbtriage.prepare.channels import Channels, bin_channels
 from frbtriage.prepare.coloured_noise import locate_in_coloured_noise
-from frbtriage.prepare.find import Box
+from frbtriage.prepare.find import Box, band_of, sub_bands
 from frbtriage.prepare.located import Target
 from frbtriage.prepare.normalise import rough_normalise
 from frbtriage.prepare.prepared import Prepared
@@ -88,8 +88,8 @@ def _target(waterfall: Waterfall, freq_mhz: np.ndarray, window_ms: float | None)
     width = int(np.clip(round(found.width_s / dt_s), 1, n_samples))
     start = int(np.clip(round(expected - (width - 1) / 2), 0, n_samples - width))
     low, high = np.interp(found.band_mhz, freq_mhz, np.arange(len(freq_mhz)))
-    channels = slice(min(round(low), len(freq_mhz) - 2), max(round(high) + 1, 2))
-    return Target(dt_s, expected, None, Box(channels, start, width, found.snr))
+    limits = sub_bands(len(freq_mhz)).limits[band_of(slice(round(low), round(high) + 1), len(freq_mhz))]
+    return Target(dt_s, expected, None, Box(slice(*limits.tolist()), start, width, found.snr))
 
 
 def _smearing(waterfall: Waterfall, freq_mhz: np.ndarray, box: Box) -> tuple[float | None, float]:
