@@ -179,6 +179,13 @@ def test_among_a_surveys_many_bursts_a_pair_must_agree_closely(second_dm, words)
     assert "new repeater" in Night().add(pair)[1]["reason"]
 
 
+@pytest.mark.parametrize(("wait_days", "words"), [(1, "new repeater"), (700, "may be repeating")])
+def test_over_a_long_survey_a_pair_that_comes_together_in_time_counts_for_more(wait_days, words):
+    around = [burst(start_mjd=61000 + 100 * at, dm=300 + 30 * at, where=(153.0, 20.0), snr=9) for at in range(14)]
+    pair = [burst(start_mjd=61050, radius_deg=0.2), burst(start_mjd=61050 + wait_days, dm=511, radius_deg=0.2)]
+    assert words in Night().add(pair + around)[1]["reason"]
+
+
 def test_earlier_results_are_known_sources_but_their_rfi_is_not(known):
     earlier = Night().add([burst(), burst(time_s=20, dm=800, flags="rfi"), burst(time_s=30, dm=1200, kind="none")])
     sources = known("".join(json.dumps(rounded(row)) + "\n" for row in earlier), "log.jsonl")

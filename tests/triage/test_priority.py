@@ -6,6 +6,8 @@ from rows import PLANE, burst
 
 from frbtriage.morphology.types import TYPES
 from frbtriage.plumbing.errors import UsageError
+from frbtriage.sky.coordinates import galactic
+from frbtriage.sky.milky_way import limits
 from frbtriage.triage.priority import ALERT_ABOVE, Weights, priority_columns
 
 EXTREME = {"kind": "VI", "snr": 900, "anomaly": 0.9999, "p_repeater": 0.9}
@@ -135,3 +137,13 @@ def test_bad_weights_are_explained(tmp_path, text, cause):
 def test_a_bright_thing_that_is_no_burst_is_called_rfi():
     assert burst(kind="none", snr=80)["reason"].startswith("Probably RFI: something reaches S/N 80")
     assert burst(kind="none", snr=5)["reason"] == "No burst found."
+
+
+def test_a_burst_of_ambiguous_origin_alerts_if_it_is_likelier_an_frb():
+    off_plane, in_plane = (347.27, 48.71), (307.0, 38.8)  # FRB 20220912A's place, and Cygnus
+    for where, shares in ((off_plane, (0.1, 0.4, 0.6, 0.9)), (in_plane, (0.3, 0.7, 0.9, 0.99))):
+        bounds = limits(*galactic(*where))
+        rows = [burst(where=where, dm=(1 - share) * bounds.galactic + share * bounds.extragalactic) for share in shares]
+        assert {row["origin"] for row in rows} == {"ambiguous"} and sorted(rows, key=priority) == rows
+        assert [priority(row) > ALERT_ABOVE for row in rows] == [False, False, True, True]
+        assert reason(rows[0]).startswith("Probably Galactic") and reason(rows[-1]).startswith("Probably a very near")

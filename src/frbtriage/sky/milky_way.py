@@ -4,6 +4,7 @@ The maps hold NE2001 (Cordes and Lazio 2002) and YMW16 (Yao, Manchester and Wang
 disc by tools/galactic_dm_maps.py.
 """
 
+import math
 from enum import StrEnum
 from functools import cache
 from pathlib import Path
@@ -18,6 +19,9 @@ HALO_DM = 30.0  # at the low end of published values, so as to keep the nearest 
 _WIDE_BEAM_DEG = 0.3  # in a narrower beam the disc's DM changes by less than the models' error
 _CLOUDS = ((280.5, -32.9, 5.5), (302.8, -44.3, 3.5))  # the Magellanic Clouds: l, b and radius
 _CLOUD_DM = 250.0  # their pulsars reach a DM of 292
+# How far through the ambiguous DMs catalogued FRBs come to outnumber pulsars: later where pulsars and nebulae crowd.
+_EVEN_SHARE, _EVEN_SHARE_CROWDED, _PLANE_DEG = 0.47, 0.82, 2.0
+_ODDS_SHARE = 0.07  # of those DMs, over which the odds grow by e
 
 # The share of the sky in which a DM is extragalactic, from the maps. Its ends bound what a DM alone can say.
 SKY_SHARES = ((49, 0.0), (70, 0.27), (100, 0.54), (150, 0.70), (300, 0.875), (600, 0.97), (1500, 0.997), (5100, 1.0))
@@ -31,10 +35,17 @@ class Origin(StrEnum):
 
 
 class Limits(NamedTuple):
-    """Up to the first DM a burst is Galactic; above the second it is extragalactic."""
+    """Up to the first DM a burst is Galactic; above the second it is extragalactic. `crowded` is 1 in the plane."""
 
     galactic: float
     extragalactic: float
+    crowded: float = 1.0
+
+    def chance_extragalactic(self, dm: float) -> float:
+        """For a burst of ambiguous origin."""
+        share = (dm - self.galactic) / (self.extragalactic - self.galactic)
+        even = _EVEN_SHARE + (_EVEN_SHARE_CROWDED - _EVEN_SHARE) * self.crowded
+        return 0.5 + 0.5 * math.tanh((share - even) / (2 * _ODDS_SHARE))
 
     def origin(self, dm: float) -> Origin:
         if dm <= self.galactic:
@@ -75,10 +86,11 @@ def limits(gl_deg: float, gb_deg: float, radius_deg: float | None = None) -> Lim
     ne2001, ymw16 = galactic_dm(gl, gb)
     disc = np.sqrt(ne2001 * ymw16)
     most = max((1 + MODEL_ERROR) * disc.max() + HALO_DM, ne2001.max(), ymw16.max())
+    crowded = math.exp(-((np.abs(gb).min() / _PLANE_DEG) ** 2))
     for cloud_gl, cloud_gb, size_deg in _CLOUDS:
         if abs(gb_deg - cloud_gb) < size_deg > separation_deg(direction(gl_deg, gb_deg), direction(cloud_gl, cloud_gb)):
-            most += _CLOUD_DM
-    return Limits(float(disc.min()), float(most))
+            most, crowded = most + _CLOUD_DM, 1.0
+    return Limits(float(disc.min()), float(most), crowded)
 
 
 def share_of_sky(dm: float) -> float:

@@ -34,12 +34,14 @@ class Match(NamedTuple):
         entry: Which place, in the order of adding.
         offset: How far off it is, as a share of what is allowed.
         reach_deg: How far off its position may be.
+        apart_deg: How far off it is, or its error where that is more.
         dm_apart: The difference in DM, or its error where that is more.
     """
 
     entry: int
     offset: float
     reach_deg: float
+    apart_deg: float
     dm_apart: float
 
 
@@ -49,7 +51,7 @@ class Coincidence(NamedTuple):
     Attributes:
         on_sky: If sources are spread evenly over this part of the sky, as a catalogue's are.
         in_beam: If they crowd where the telescope pointed, as a night's may.
-        with_neighbours: As `on_sky`, but from the sources outside the beam alone, which only a survey has.
+        with_neighbours: From the sources outside the beam alone, which only a survey has, and for a match as close.
     """
 
     on_sky: float
@@ -85,10 +87,9 @@ class Places:
         dm_apart, dm_reach = abs(rows[:, _DM] - place.dm), _dm_reach(place.dm, dm_err)
         across, along = apart_deg / reach, dm_apart / dm_reach
         dm_apart = np.minimum(np.maximum(dm_apart, np.maximum(dm_err, _LEAST_DM_APART)), dm_reach)
-        found = [
-            Match(int(rows[at, _ENTRY]), math.hypot(across[at], along[at]), float(reach[at]), float(dm_apart[at]))
-            for at in np.flatnonzero((across <= 1) & (along <= 1))
-        ]
+        values = np.array([np.hypot(across, along), reach, np.maximum(apart_deg, reach / _RADII), dm_apart])
+        agree = np.flatnonzero((across <= 1) & (along <= 1))
+        found = [Match(int(rows[at, _ENTRY]), *values[:, at].tolist()) for at in agree]
         return sorted(found, key=lambda match: match.offset)
 
     def coincidence(self, place: Place, match: Match) -> Coincidence:
@@ -100,7 +101,8 @@ class Places:
         inside = set(rows[near & (apart_deg <= match.reach_deg), _SOURCE])
         outside = set(rows[near, _SOURCE]) - inside
         share = _area(match.reach_deg) / _area(around_deg)
-        counts = (len(inside) + len(outside)) * share, len(inside), len(outside) * share
+        as_close = _area(match.apart_deg) / _area(around_deg)
+        counts = (len(inside) + len(outside)) * share, len(inside), len(outside) * as_close
         return Coincidence(*(-math.expm1(-count * match.dm_apart / spread) for count in counts))
 
     def _near(self, place: Place, dm_reach: float | np.ndarray) -> tuple[np.ndarray, np.ndarray]:

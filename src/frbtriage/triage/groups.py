@@ -54,12 +54,19 @@ class Group:
         )
         self._times.append((clock, time_s, row["snr"]))
 
-    def coincidence(self) -> Coincidence | None:
-        """The chance that all the bursts of an unknown source agree by coincidence, given every other burst so far."""
+    def coincidence(self, span_days: float) -> Coincidence | None:
+        """The chance that all the bursts of an unknown source agree by coincidence, given every other burst so far.
+
+        Over a survey of `span_days`, it counts too that a repeater's bursts come together in time.
+        """
         if self.agreement is None:
             return None
         places, place, match = self.agreement
-        return Coincidence(*(chance ** max(self.bursts - 1, 1) for chance in places.coincidence(place, match)))
+        on_sky, in_beam, with_neighbours = places.coincidence(place, match)
+        dated_s = [time_s for clock, time_s, _ in self._times if clock is None]
+        if len(dated_s) > 1:
+            with_neighbours = min(with_neighbours / _clustering((max(dated_s) - min(dated_s)) / DAY_S, span_days), 1)
+        return Coincidence(*(chance ** max(self.bursts - 1, 1) for chance in (on_sky, in_beam, with_neighbours)))
 
     def search_period(self) -> None:
         """Search whenever the group has grown by a fifth, so that the cost for each burst is bounded."""
@@ -67,6 +74,13 @@ class Group:
             self._next_search = self.members + max(self.members // 5, 1)
             latest = self._times[-1][0]
             self.period_s = common_period(time_s for clock, time_s, _ in self._times if clock == latest)
+
+
+def _clustering(wait_days: float, span_days: float) -> float:
+    """How much likelier this wait is for one source than for two: half of a repeater's are even in their logarithm."""
+    if span_days <= 1:
+        return 1.0
+    return 0.5 + 0.5 * span_days / (2 * (1 + wait_days) * math.log1p(span_days))
 
 
 def _arrival(row: Row) -> tuple[Hashable, float]:
@@ -107,6 +121,7 @@ class Groups:
     def __init__(self, known: Known) -> None:
         self._known = known
         self._recognised: set[int] = set()  # the entries that have turned up among the bursts
+        self._first_mjd, self._last_mjd = math.inf, -math.inf
         self._by_name: dict[str, Group] = {}
         self._unknown: dict[Hashable, tuple[Places, list[Group]]] = defaultdict(lambda: (Places(), []))
 
@@ -116,6 +131,11 @@ class Groups:
         numbers = np.unique(sources["name"], return_inverse=True)[1]
         places.add(np.column_stack([sources[name] for name in Place._fields]), numbers)
         return places
+
+    @property
+    def span_days(self) -> float:
+        """From the first dated burst to the last."""
+        return max(self._last_mjd - self._first_mjd, 0)
 
     def join(self, row: Row, *, credible: bool) -> Membership | None:
         """Find the row's group. Only a credible burst is counted, or starts a group of an unknown source."""
@@ -128,6 +148,8 @@ class Groups:
         found = found or self._in_night(row, place, None if position else (own_clock(row), row.get("beam")), credible)
         if found and credible:
             found.group.count(row)
+            if (mjd := row.get("mjd")) is not None:
+                self._first_mjd, self._last_mjd = min(self._first_mjd, mjd), max(self._last_mjd, mjd)
         return found
 
     def _in_catalogue(self, row: Row, place: Place) -> Membership | None:

@@ -15,8 +15,8 @@ from frbtriage.triage.sift import in_many_beams
 from frbtriage.triage.standing import CREDIBLE, Kind, Standing, extragalactic_factor, is_credible, real_factor, rfi_sign
 
 _PULSAR_DMS = 3.0  # a nebula can give a pulsar this many times the Galaxy's DM
-# About 2% of a survey's sources are seen to repeat, so pairs that agree by chance must be ten times rarer than that.
-_SURVEY_COINCIDENCE = 0.002
+# About 2% of a survey's sources are seen to repeat. At this limit 0.1% of CHIME/FRB's one-offs pair up by chance.
+_SURVEY_COINCIDENCE = 0.0007
 
 
 class Night:
@@ -49,7 +49,8 @@ class Night:
         bursts.sort(key=lambda row: -row["snr"] * real_factor(row))
         events = self._merge(bursts)
         found = {id(row): self._join(row) for row in bursts if _stands(row)}
-        chances = {group: group.coincidence() for group in {one.group for one in found.values() if one}}
+        groups = {one.group for one in found.values() if one}
+        chances = {group: group.coincidence(self._groups.span_days) for group in groups}
         for group in chances:
             group.search_period()
         better = {row["id"]: row["duplicate_of"] for row in bursts if row.get("duplicate_of")}

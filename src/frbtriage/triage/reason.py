@@ -6,7 +6,15 @@ from frbtriage.core.rows import Row, best_dm
 from frbtriage.morphology.types import DESCRIPTIONS
 from frbtriage.sky.milky_way import Origin, share_of_sky
 from frbtriage.triage.gain import rarity_by_type
-from frbtriage.triage.standing import Kind, Standing, is_unconfirmed, rfi_sign, significance
+from frbtriage.triage.standing import (
+    CREDIBLE,
+    Kind,
+    Standing,
+    extragalactic_factor,
+    is_unconfirmed,
+    rfi_sign,
+    significance,
+)
 
 _DOUBTFUL = 0.8  # the reason names a doubt that leaves less than this
 _NOTABLE = 0.025  # the reason names the two largest terms that add this much to the gain
@@ -59,7 +67,11 @@ def _verdict(row: Row, standing: Standing) -> str:
         return f"FRB ({against})"
     if row["origin"] == Origin.GALACTIC:
         return f"unknown Galactic source ({against})"
-    return f"{'FRB' if row['origin'] == Origin.EXTRAGALACTIC else 'Galactic or a very near FRB'} ({against})"
+    if row["origin"] == Origin.EXTRAGALACTIC:
+        return f"FRB ({against})"
+    if extragalactic_factor(row) > CREDIBLE:
+        return f"probably a very near FRB, but may be Galactic ({against})"
+    return f"probably Galactic, but may be a very near FRB ({against})"
 
 
 def _claim(term: str, row: Row, standing: Standing) -> str:

@@ -14,7 +14,7 @@ CREDIBLE = 0.5  # a burst that is this likely to be real counts towards a source
 
 # What is left of the priority. All that are 0.3 or less can never pass the default alert threshold.
 _RFI, _KNOWN_PULSAR, _LISTED = 0.02, 0.25, 0.29
-_PULSAR, _GALACTIC, _AMBIGUOUS, _NO_DM, _JUST_EXTRAGALACTIC = 0.15, 0.2, 0.4, 0.45, 0.8
+_PULSAR, _GALACTIC, _NO_DM, _JUST_EXTRAGALACTIC = 0.15, 0.2, 0.45, 0.8
 _UNCONFIRMED = 0.85  # it still alerts, but after the FRBs whose sweep is seen to curve
 _UNDISPERSED_DM = 2.0  # the nearest pulsar has 2.4
 _RFI_FLAGS = {
@@ -99,10 +99,12 @@ def extragalactic_factor(row: Row) -> float:
         return _NO_DM
     if row.get("gl_deg") is None:  # pulsars crowd into the small share of the sky where a high DM is Galactic
         return _GALACTIC + (1 - _GALACTIC) * share_of_sky(dm) ** 4
-    if row["origin"] != Origin.EXTRAGALACTIC:
-        return _GALACTIC if row["origin"] == Origin.GALACTIC else _AMBIGUOUS
-    limit = limits(row["gl_deg"], row["gb_deg"]).extragalactic
-    return _JUST_EXTRAGALACTIC + (1 - _JUST_EXTRAGALACTIC) * log_scale(dm / limit, 1, 1.25)
+    if row["origin"] == Origin.GALACTIC:
+        return _GALACTIC
+    bounds = limits(row["gl_deg"], row["gb_deg"], row.get("radius_deg"))
+    if row["origin"] == Origin.AMBIGUOUS:
+        return _GALACTIC + (_JUST_EXTRAGALACTIC - _GALACTIC) * bounds.chance_extragalactic(dm)
+    return _JUST_EXTRAGALACTIC + (1 - _JUST_EXTRAGALACTIC) * log_scale(dm / bounds.extragalactic, 1, 1.25)
 
 
 def log_scale(value: float, at_zero: float, at_one: float) -> float:
