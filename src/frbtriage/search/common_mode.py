@@ -36,7 +36,7 @@ def remove_common_level(
     The level is taken from outside the `spared` box, and interpolated where that covers most of the band at once.
     """
     data, stop = series.data, start + image.shape[1] * factor
-    if _is_steady(series, start, stop, max(width, _SHORTEST), spared):
+    if _is_steady(series, start, stop, max(min(width, (stop - start) // 32), _SHORTEST), spared):
         return False
     shifts = data.shifts[channels]
     first, last = start + shifts.min(), stop + shifts.max()
@@ -46,6 +46,8 @@ def remove_common_level(
     recorded = data.cut_raw(data.ascending, first, len(times), step, series.flashes)
     noise = _white_noise(recorded)
     rows, weights = _sub_bands(recorded, noise, data.edges)
+    every = weights.sum(axis=0)
+    band_mean = (rows * weights).sum(axis=0) / np.maximum(every, 1)
     if spared is not None:
         lit = slice(spared.low, spared.high)
         weights[lit] *= (times + step < spared.start + data.earliest[lit, None]) | (
@@ -53,7 +55,7 @@ def remove_common_level(
         )
     if (common := _common_level(rows, weights)) is None:
         return False
-    level, gains = common
+    level, gains = _bridged(common[0], band_mean, every), common[1]
     scale = noise[np.argsort(data.ascending)[channels]] * gains[data.bands[channels]]
     for shift in np.unique(shifts):
         lagging = shifts == shift
@@ -109,7 +111,10 @@ def _known_median(values: np.ndarray) -> np.ndarray:
 
 
 def _common_level(rows: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
-    """The level at each time and each row's gain for it, by alternating least squares that clip what one row does."""
+    """The level at each time and each row's gain for it, by alternating least squares that clip what one row does.
+
+    The level is NaN where too few rows have any weight.
+    """
     weights = weights * (enough := np.count_nonzero(weights, axis=0) >= _FEWEST_BANDS)
     if enough.sum() < 16:
         return None
@@ -130,8 +135,22 @@ def _common_level(rows: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np
         prior = 30  # gains are near one unless the level is strong enough to tell otherwise
         gains = ((trust * centred * rows).sum(axis=1) + prior) / ((trust * centred**2).sum(axis=1) + prior)
         rows = rows - (trust * (rows - gains[:, None] * level)).sum(axis=1, keepdims=True) / totals
-    known = np.flatnonzero(enough)
-    return np.interp(np.arange(len(level)), known, level[known]) - level[known].mean(), gains
+    return np.where(enough, level - level[enough].mean(), np.nan), gains
+
+
+def _bridged(level: np.ndarray, band_mean: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Cross each gap in a straight line, or in a step where the mean of the whole band jumps by just as much."""
+    known = np.flatnonzero(np.isfinite(level))
+    level = np.interp(np.arange(len(level)), known, level[known])
+    for gap in np.flatnonzero(np.diff(known) > 8):
+        inside = slice(known[gap], known[gap + 1] + 1)
+        before, after = level[inside][[0, -1]]
+        needed = int(72 / max((after - before) ** 2 * weights[inside].min(), 1e-3)) + 1  # to see the jump at 6 sigma
+        if 8 * needed < inside.stop - inside.start:
+            jumps = np.convolve(band_mean[inside], np.repeat([1, -1], needed), "valid") / (needed * (after - before))
+            if 0.6 < jumps.max() < 1.5:
+                level[inside] = np.where(np.arange(inside.stop - inside.start) < jumps.argmax() + needed, before, after)
+    return level
 
 
 def _denoised(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -147,7 +166,7 @@ def _denoised(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
         detail, known = values - means, weights > 1e-6
         power = detail**2 * weights / (2 / 3 if half == 1 else 0.2 / half)  # over what white noise gives
         local = windowed(power, 2 * half) / np.maximum(windowed(known, 2 * half), 1)
-        gain = np.maximum(1 - 3 / np.maximum(local, 3), 1 - 1.5 / max(np.minimum(power[known], 30).mean(), 1.5))
+        gain = np.maximum(1 - 4 / np.maximum(local, 4), 1 - 1.5 / max(np.minimum(power[known], 30).mean(), 1.5))
         smooth += gain * detail * known
         values, half = means, 2 * half
     return smooth + values

@@ -10,7 +10,7 @@ from frbtriage.core.waterfall import MIN_SAMPLES, Waterfall
 from frbtriage.search.boxcars import Box
 from frbtriage.search.common_mode import remove_common_level
 from frbtriage.search.detections import Detection, Findings
-from frbtriage.search.pulses import Pulse, mask_rfi
+from frbtriage.search.pulses import NARROW_BAND, Pulse, mask_rfi
 
 _SIDE_SAMPLES, _SIDE_S, _SIDE_WIDTHS = 192, 0.05, 20  # the least that is kept on either side
 _MAX_SAMPLES, _MAX_VALUES = 4096, 2**25
@@ -70,8 +70,9 @@ def _surroundings(burst: Detection, n_bands: int) -> Box:
     """What may belong to a burst: the brighter it is, the further its wings and its tail show."""
     peak = burst.peak
     brightness = np.log(max(peak.snr / SEARCH_SNR, 1))
-    start = burst.start - int((0.5 + brightness / 3) * peak.width) - 2
-    stop = burst.stop + int((0.5 + 1.5 * brightness) * peak.width) + 2
+    width = peak.width / 3 if peak.drifts else peak.width  # of one sub-burst
+    start = burst.start - int((0.5 + brightness / 3) * width) - 2
+    stop = burst.stop + int((0.5 + 1.5 * brightness) * width) + 2
     beside = 2 + int(2 * brightness)
     low, high = min(part.low for part in burst.parts) - beside, max(part.high for part in burst.parts) + beside
     return Box(max(low, 0), min(high, n_bands), start, stop - start, peak.snr)
@@ -79,7 +80,9 @@ def _surroundings(burst: Detection, n_bands: int) -> Box:
 
 def _is_foreign(rfi: Pulse, burst: Detection, spared: Box) -> bool:
     """Whether what the vetting turned down can be neither a scintle nor a faint part of the burst."""
-    is_beside = rfi.snr < burst.peak.snr / 2 and rfi.start < spared.stop and spared.start < rfi.stop
+    is_beside = (
+        rfi.rfi == NARROW_BAND and rfi.snr < burst.peak.snr / 2 and rfi.start < spared.stop and spared.start < rfi.stop
+    )
     return not is_beside and not any(rfi.coincides_with(part) for part in burst.parts) and not _hides(rfi, burst.peak)
 
 

@@ -6,7 +6,7 @@ from frbtriage.core.thresholds import BURST_SNR, SEARCH_SNR
 from frbtriage.prepare.neighbours import are_two_bursts
 from frbtriage.search.boxcars import Box
 from frbtriage.search.dedisperse import Dedisperser
-from frbtriage.search.pulses import NARROW_BAND, Pulse
+from frbtriage.search.pulses import NARROW_BAND, UNDISPERSED, Pulse
 from frbtriage.search.sub_bands import SubBands
 from frbtriage.search.vetting import vet
 
@@ -69,13 +69,20 @@ def accept(box: Box, found: Findings, threshold: float) -> bool:
     """Add a box to the burst that it is a part of, or as a new one, unless it is RFI or nothing."""
     data = found.data
     homes = [burst for burst in found.bursts if burst.takes(box, data.dt_s)]
-    if len(homes) == 1 and box.width <= 4 * homes[0].peak.width and box.snr < 0.7 * homes[0].peak.snr:
+    peak = homes[0].peak if len(homes) == 1 else None
+    is_lesser = peak is not None and box.width <= 4 * peak.width and box.snr < 0.7 * peak.snr
+    if peak and is_lesser and abs(box.centre - peak.centre) < 2 * peak.width + box.width:
         homes[0].parts.append(box)
         return True
     in_box = Pulse(**vars(box), lit=range(data.edges[box.low], data.edges[box.high]))
     if any(map(in_box.is_scrap_of, (one for one in found.rfi if one.snr > 2 * box.snr))):
         return False
     pulse = vet(box, found.series, [burst.peak for burst in found.bursts], found.rfi)
+    if is_lesser and pulse.rfi != UNDISPERSED and pulse.snr > BURST_SNR - 2:
+        homes[0].parts.append(box)
+        return True
+    if pulse.under and not pulse.under.coincides_with(pulse):
+        found.rfi.append(pulse.under)
     if pulse.rfi and pulse not in found.rfi:
         found.rfi.append(pulse)
     # A doubtful wide pulse would gather distant bursts into one.

@@ -21,6 +21,7 @@ class Pulse(Box):
         drifts: Whether its S/N is that along a downward drift.
         lit: The channels of the rectangle that holds it best, counted from the bottom of the band.
         share: The part of the band that the live ones among them fill.
+        under: What was taken out of a few channels before this pulse showed: RFI, or a scintle.
     """
 
     rfi: str = ""
@@ -28,6 +29,7 @@ class Pulse(Box):
     drifts: bool = False
     lit: range = range(0)
     share: float = 0.0
+    under: "Pulse | None" = None
 
     @property
     def reach(self) -> range:

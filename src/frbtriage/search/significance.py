@@ -37,14 +37,16 @@ def boxcar_snr(profile: np.ndarray, counts: np.ndarray, on: slice) -> float:
 def _above_neighbours(boxcars: np.ndarray, at: int, width: int) -> float:
     """The S/N over the boxcars just beside it. It is lower in white noise, but slow wander does not touch it."""
     lag = width + (width + 3) // 4
-    if not lag <= at < len(boxcars) - lag:
+    if not 2 * lag <= at < len(boxcars) - 2 * lag:
         return 0.0
     bumps = boxcars[lag:-lag] - (boxcars[: -2 * lag] + boxcars[2 * lag :]) / 2
     bump, least = bumps[at - lag], boxcars[at] - max(boxcars[at - lag], boxcars[at + lag])
     bumps[max(at - 2 * lag - width, 0) : at + width] = np.nan
     if not np.isfinite(bump) or len(bumps := bumps[np.isfinite(bumps)]) < 12 * width:
         return 0.0
-    return min(bump, 1.5 * least) / max(clipped_variance(bumps), 1.5) ** 0.5  # a step has no height on one side
+    # A step has no height on one side, and the top of a swell has four times as much at twice the distance.
+    swell = np.fmax(boxcars[at] - (boxcars[at - 2 * lag] + boxcars[at + 2 * lag]) / 2 - bump, 0) / 3
+    return min(bump - swell, 1.5 * least) / max(clipped_variance(bumps), 1.5) ** 0.5
 
 
 def _wander(boxcars: np.ndarray, width: int) -> float:

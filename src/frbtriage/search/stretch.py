@@ -82,7 +82,7 @@ def _boxes(
     boxes, baselines = list[Box](), list[Box]()
     for box in brightest_boxes(columns, first, series.n_live, threshold, series.data.widest):
         if start <= box.centre < stop:
-            is_part = any(abs(box.centre - other.centre) < 2 * other.width for other in boxes[:_MOST_HOSTS])
+            is_part = any(abs(box.centre - one.centre) < 2 * one.width > 3 * box.width for one in boxes[:_MOST_HOSTS])
             (baselines if not is_part and _is_baseline(box, series) else boxes).append(box)
     for wide in boxes_above_common_level(series, start, stop, threshold + 0.3) if flattened is None else ():
         if not any(wide.low < box.high and box.low < wide.high and wide.coincides_with(box) for box in boxes):

@@ -74,10 +74,12 @@ def vet(box: Box, series: SubBands, brighter: Sequence[Box], rfi: Sequence[Pulse
     if (is_doubtful or pulse.drifts) and remove_common_level(image, channels, origin, factor, box.width, series, None):
         levelled = _judge(_view(image, channels, box, data, origin, factor), box, data)
         pulse = levelled if pulse.drifts else max(pulse, levelled, key=lambda one: one.snr)
+    is_cut_short = abs(pulse.centre - box.centre) + pulse.width / 2 > 2.4 * width * factor and box.width > 4
     outgrown = pulse.width > (1.5 if pulse.width * data.dt_s > _LONG_S else 3) * box.width + 2
-    if not outgrown or pulse.snr < BURST_SNR or pulse.drifts:
+    if pulse.snr < BURST_SNR or pulse.drifts or not (outgrown or (is_cut_short and not pulse.rfi)):
         return pulse
-    return vet(replace(box, start=pulse.start, width=pulse.width), series, brighter, rfi)  # it may be wider still
+    width = pulse.width if outgrown else 2 * box.width  # it may be wider still
+    return vet(replace(box, start=int(pulse.centre - width / 2), width=width), series, brighter, rfi)
 
 
 def _view(image: np.ndarray, channels: np.ndarray, box: Box, data: Dedisperser, origin: int, factor: int) -> _View:
@@ -133,7 +135,7 @@ def _judge(view: _View, box: Box, data: Dedisperser) -> Pulse:
         return narrow_rfi or pulse
     if not pulse.rfi and pulse.snr < 1.5 * FAINT_SNR and box.width > 2:
         pulse = max([pulse, *_other_shapes(view, (band, on), box, data)], key=lambda one: one.snr)
-    return pulse if pulse.snr >= BURST_SNR or pulse.rfi else narrow_rfi or pulse
+    return replace(pulse, under=narrow_rfi) if pulse.snr >= BURST_SNR or pulse.rfi else narrow_rfi or pulse
 
 
 def _measure(view: _View, band: slice, on: slice, box: Box, data: Dedisperser) -> Pulse:
@@ -153,8 +155,8 @@ def _measure(view: _View, band: slice, on: slice, box: Box, data: Dedisperser) -
     # A few channels of RFI can line up by chance.
     least = 1.03 if share > 2 * _NARROW else 1.1 if share > _NARROW else 1.5
     if n_lit >= 4 and dispersed**2 > undispersed**2 + 1.5 * _CLEARLY and dispersed > least * undispersed:
-        is_quiet = view.weights[band].mean() > 0.9 or pulse.snr > 2 * BURST_SNR
-        return replace(pulse, is_swept=True, snr=pulse.snr if is_quiet else discounted)
+        is_sure = pulse.snr > 2 * BURST_SNR or _is_quiet(view, band)
+        return replace(pulse, is_swept=True, snr=pulse.snr if is_sure else discounted)
     if n_lit > 1 and share > (_NARROW_IF_LONG if pulse.width * data.dt_s > _LONG_S else _NARROW):
         return replace(pulse, snr=discounted)
     return replace(pulse, rfi=NARROW_BAND) if pulse.snr >= BURST_SNR else pulse
@@ -167,6 +169,12 @@ def _pulse(view: _View, band: slice, on: slice, box: Box, data: Dedisperser) -> 
     lit = range(view.edges[rows[0]], view.edges[rows[-1] + 1]) if len(rows) else range(0)
     snr = boxcar_snr(view.sums[band].sum(axis=0), view.counts[band].sum(axis=0), on)
     return Pulse(box.low, box.high, start, width, snr, lit=lit, share=float(n_channels.sum()) / len(data.shifts))
+
+
+def _is_quiet(view: _View, band: slice) -> bool:
+    """Whether these rows hold little but white noise, away from the pulse."""
+    sums, counts = (np.delete(one[band], view.near, axis=1) for one in (view.sums, view.counts))
+    return bool((sums**2 / view.weights[band]).sum() < 1.15 * counts.sum())
 
 
 def _white_snr(view: _View, band: slice, on: slice) -> float:
