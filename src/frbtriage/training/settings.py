@@ -38,8 +38,8 @@ class Settings:
 
     architecture: str = "default"
     recipe: Recipe = field(default_factory=lambda: Recipe("survey", types=SURVEY_MIX))
-    count: int = 200_000
-    epochs: int = 10
+    count: int = 240_000
+    epochs: int = 12
     batch_size: int = 128
     learning_rate: float = 3e-3
     weight_decay: float = 0.08
