@@ -111,7 +111,7 @@ def draw_burst(rng: np.random.Generator, telescope: Telescope, snr: float, *, mu
         steepness = rng.normal(STEEPNESS, 5)
         parts = [_sloping(part, telescope, steepness + rng.normal(0, 3)) for part in parts]
     if chance < 0.2:
-        sweep = pick(rng, (1, -1)) * log_uniform(rng, 2, 50) * stretch**0.5
+        sweep = pick(rng, (1, -1, -1)) * log_uniform(rng, 2, 60) * stretch**0.5
     return Burst(
         tuple(parts),
         low,
@@ -216,13 +216,17 @@ def draw_ghost(rng: np.random.Generator, burst: Burst, telescope: Telescope) -> 
     return Burst((part,), low, dm_error=burst.dm_error + sweep * telescope.dt_s / float(delay_s(1, low, high)))
 
 
-def draw_neighbour(rng: np.random.Generator, burst: Burst, telescope: Telescope) -> Burst:
-    """Another burst of the same source, too far away to be a component."""
+def draw_neighbours(rng: np.random.Generator, burst: Burst, telescope: Telescope) -> Burst:
+    """Another burst of the same source, or some more turns of a pulsar, too far away to be components."""
     first, last = burst.components[0], burst.components[-1]
     gap_s = max(0.05, 25 * max(first.width_s, last.width_s, burst.scattering_s / 3, telescope.dt_s / 2))
     gap_s *= log_uniform(rng, 1, 3)
-    arrival_s = pick(rng, (first.arrival_s - gap_s, last.arrival_s + gap_s))
-    return replace(burst, components=(replace(first, arrival_s=arrival_s),))
+    turns = rng.choice([-3, -2, -1, 1, 2, 3], rng.integers(2, 7), replace=False) if rng.random() < 0.6 else None
+    parts = (
+        replace(first, arrival_s=(first if turn < 0 else last).arrival_s + turn * gap_s, fluence=rng.uniform(0.4, 1))
+        for turn in ([pick(rng, (-1, 1))] if turns is None else sorted(turns))
+    )
+    return replace(burst, components=tuple(parts))
 
 
 def draw_sidelobe(rng: np.random.Generator, telescope: Telescope, n_channels: int) -> Sidelobe:

@@ -279,7 +279,7 @@ def record(
     data *= gain
     for name, draw, chance, share in (
         ("ghost", sky.draw_ghost, 0.14, 0.33),
-        ("neighbour", sky.draw_neighbour, 0.1, 0.7),
+        ("neighbour", sky.draw_neighbours, 0.2, 1.0),
     ):
         if background.effects and snr > 15 and rng.random() < chance:
             other = draw(rng, burst, telescope)
