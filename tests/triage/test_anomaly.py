@@ -50,15 +50,18 @@ def test_odd_bursts_score_high_and_are_named(waterfall, words):
     assert any(word in odd.phrase for word in words)
 
 
-MOSTLY_MISSED = pytest.mark.xfail(reason="only about a third of these are caught", strict=True)
-
-
-@pytest.mark.parametrize(
-    "kind", ["reversed tail", pytest.param("inverted scattering", marks=MOSTLY_MISSED), "rising chirp"]
-)
+@pytest.mark.parametrize("kind", ["reversed tail", "inverted scattering", "rising chirp"])
 def test_shapes_that_a_few_gaussians_can_imitate_are_odd_all_the_same(kind):
     drawn = (draw_oddity(np.random.default_rng([7, number]), kind, 60) for number in range(10))
     assert sum((frbtriage.classify(one.waterfall).anomaly or 0) > 0.95 for one in drawn) >= 8
+
+
+@pytest.mark.parametrize(("kind", "word"), [("dip after", "dip"), ("spike on plateau", "broad emission")])
+def test_what_preparation_takes_for_baseline_is_still_seen_and_named(kind, word):
+    seen = [appearance(draw_oddity(np.random.default_rng([7, number]), kind, 60).waterfall) for number in range(10)]
+    judged = [Reference.load().judge(burst) for burst in seen if burst]
+    assert sum(odd.anomaly > 0.95 for odd in judged) >= 7
+    assert sum(word in odd.phrase for odd in judged) >= 4
 
 
 @given(st.integers(0, 10**6))
@@ -71,6 +74,19 @@ def test_any_random_shape_adds_a_bounded_signal_to_the_noise(seed):
 def test_downward_drift_is_ordinary():
     parts = part(60, 1, 660, 40), part(66, 1.6, 590, 50, 1.5), part(76, 2.2, 500, 45)
     assert oddness(scene(*parts)).anomaly < 0.9
+
+
+def test_a_regular_train_is_ordinary_if_it_drifts_down_and_odd_if_up():
+    def train(seed, sense):
+        rng = np.random.default_rng(seed)
+        count, width, sigma_mhz = rng.integers(3, 7), rng.uniform(0.8, 2), rng.uniform(30, 55)
+        gap, step_mhz = width * rng.uniform(4, 6), sense * sigma_mhz * rng.uniform(0.7, 1.1)
+        places = np.arange(count) - (count - 1) / 2
+        parts = (part(80 + gap * n, width, 600 + step_mhz * n, sigma_mhz, rng.lognormal(0, 0.3)) for n in places)
+        return scene(*parts, snr=rng.uniform(40, 120), seed=seed)
+
+    down, up = (sum(oddness(train(seed, sense)).anomaly > 0.95 for seed in range(10)) for sense in (-1, 1))
+    assert down <= 1 and up >= 9
 
 
 @pytest.mark.parametrize("spoiler", ["bright", "scintillation", "masks", "interference"])

@@ -39,9 +39,12 @@ def appearance(waterfall: Waterfall, model: Path | None = None, options: Options
 
 def _of_simulation(model: Path | None, source: Recipe | Injection, seed: int, number: int) -> Appearance | None:
     try:
-        return appearance(source.draw(seed, number, stream=_STREAM).waterfall, model)
+        drawn = source.draw(seed, number, stream=_STREAM)
+        seen = appearance(drawn.waterfall, model)
     except InputError:  # recorded noise has dead stretches
         return None
+    # What is far brighter than the burst that was put in is RFI, and would pass its own oddness off as ordinary.
+    return seen if seen and seen.snr < 1.3 * drawn.snr + 3 else None
 
 
 def _of_file(model: Path | None, source: Source) -> tuple[Appearance | None, tuple[str, ...]] | str:

@@ -82,6 +82,7 @@ def _pair_signs(parts: _Parts) -> dict[str, float]:
     odds = 0.5 * np.log1p(usual / noise) - 3.5 * np.log1p(differences**2 / (6 * noise))
     odds += 3.5 * np.log1p(differences**2 / (6 * (noise + usual)))
     copy = odds.sum(axis=-1) + 1.2 * np.log(np.clip(gap, 0.1, 16) / 4)
+    copy -= np.clip(8 * np.log(parts.snr / parts.snr[:, None]), 0, 3)  # a lens's later image is the fainter
     best = np.where(later, copy, -20).max(axis=0)[1:] - np.log(np.arange(1, len(gap)))
     n_bright = int((parts.snr > 0.25 * parts.snr.max()).sum())
     unmatched = max(n_bright - 2 * max(int((best > 0).sum()), 1), 0)  # a lens copies every component
@@ -116,6 +117,17 @@ def _climb(parts: _Parts, measurement: Measurement, unit_s: float) -> float:
     neatness = lag**2 / (weight * (time**2 + parts.blurred[:, None] ** 2 / 2)).sum()
     # Across the whole band, too high a DM is by far the likelier cause.
     return float(np.arcsinh(lag * neatness / unit_s * np.clip(2.5 - 9 * breadth, 0.2, 1)))
+
+
+def march(prepared: Prepared, measurement: Measurement) -> float:
+    """From 0 to 1, how surely three or more components step down the band, each after the last, as a repeater's do."""
+    if len(measurement.components) < 3 or len((parts := _parts(prepared, measurement)).snr) < 3:
+        return 0.0
+    falls = -np.diff(parts.centre) / np.sqrt((parts.spread[1:] ** 2 + parts.spread[:-1] ** 2) / 2)
+    gaps = np.diff(parts.seen) / (parts.blurred[1:] + parts.blurred[:-1])
+    rises = np.maximum(-falls - 2 * np.hypot(1 / parts.snr[1:], 1 / parts.snr[:-1]), 0)
+    leaps = np.maximum(falls - 1 - 2 * np.clip(gaps, -0.5, 2), 0)  # a step too deep for the time that it takes
+    return float(np.clip(falls.sum() - 0.4, 0, 1) * np.clip(1 - 2 * rises.sum() - 0.5 * leaps.sum(), 0, 1))
 
 
 def parameter_signs(prepared: Prepared, measurement: Measurement) -> dict[str, float]:

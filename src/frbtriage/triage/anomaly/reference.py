@@ -24,13 +24,12 @@ FORMAT_VERSION = 3
 MIN_BURSTS = 100
 MAX_BURSTS = 100_000
 _MAX_BYTES = 100_000_000
-_PEERS = 1500  # a burst is compared with this many of like S/N
 _AXES = 24  # of the embedding
 _NEIGHBOURS = 3
-_RESCORED = 800
-_PROVING_SNR = 10.0
+_TAIL = 8  # beyond this many of a sign's highest values, its rarity is extrapolated
+_PROVING_SNR = 4.0  # a burst of S/N s cannot prove a sign rarer than one in exp((s / this)^2)
 _CALIBRATED = (0.75, 0.8, 0.85, 0.9, 0.95)
-_RARE, _TELLING = 0.1, 0.02  # shares of the peers that show a sign as strongly
+_RARE, _TELLING = 0.1, 0.02  # shares of ordinary bursts that show a sign as strongly
 
 
 @dataclass(frozen=True)
@@ -66,22 +65,9 @@ def check_count(count: int, remark: str = "") -> None:
         raise InputError(f"a reference needs {MIN_BURSTS} to {MAX_BURSTS} ordinary bursts, found {count}{remark}")
 
 
-def _rarity(values: np.ndarray, peers: np.ndarray, snr: float) -> np.ndarray:
-    """For each sign, the share of `peers` (sign, burst) with as high a value.
-
-    Beyond the highest few it decays, but only as far as a burst of this S/N could prove.
-    """
-    n_peers, most = peers.shape[1], min((snr / _PROVING_SNR) ** 2, 30)
-    share = (np.count_nonzero(peers >= values[:, None], axis=1) + 1) / (n_peers + 1)
-    for sign in np.flatnonzero(share < 3 / n_peers):
-        top = np.sort(peers[sign])[-max(n_peers // 50, 10) :]
-        share[sign] *= np.exp(-min(max(values[sign] - top[-2], 0) / (top.mean() - top[0] + 1e-3), most))
-    return share
-
-
 @dataclass(frozen=True, eq=False)
 class Reference:
-    """Ordinary bursts, in order of S/N.
+    """Ordinary bursts.
 
     Attributes:
         names: Those of SIGNS that were measured when the reference was made.
@@ -109,7 +95,6 @@ class Reference:
     def build(cls, bursts: list[Appearance], folder: Path) -> "Reference":
         """The reference that `bursts` make, as the model in `folder` sees them."""
         check_count(len(bursts))
-        bursts = sorted(bursts, key=lambda burst: burst.snr)
         embeddings = np.array([burst.embedding for burst in bursts], float)
         mean = embeddings.mean(axis=0)
         variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(embeddings.T)))
@@ -123,33 +108,26 @@ class Reference:
         digests = network_digest(folder), network_digest(shape_judge(load_classifier(folder)).folder)
         made = cls(tuple(SIGNS), weights, snr, signs, np.empty(0), projection, points, *digests)
         signs[-1] = [made._distance(point, skip=1) for point in points]
-        return made._scored(len(bursts))
+        return made._scored()
 
-    def _scored(self, most: int) -> "Reference":
-        """With the scores of up to `most` of its own bursts, each against the others."""
-        places = np.linspace(0, len(self.snr) - 1, min(most, len(self.snr))).round().astype(int)
-        scores = np.empty((2, len(places)), np.float32)
-        for column, place in enumerate(places):
-            peers = self._peers(self.snr[place])
-            own = np.clip(place - peers.start, 0, peers.stop - peers.start - 1)
-            others = np.delete(self.signs[:, peers], own, axis=1)
-            evidence = self.weights / _rarity(self.signs[:, place], others, self.snr[place])
-            scores[:, column] = np.log([evidence[:-1].sum(), evidence.sum()])
-        return replace(self, scores=np.sort(scores, axis=1))
+    def _scored(self) -> "Reference":
+        """With the scores of its own bursts."""
+        rarity = self._rarity(self.signs, self.snr)
+        return replace(self, scores=np.sort([self._score(rarity[:-1]), self._score(rarity)]).astype(np.float32))
 
     def _without(self, names: set[str]) -> "Reference":
         """The same bursts, scored again without signs that can no longer be measured as they were."""
         if all(kept := [name not in names for name in self.names]):
             return self
         rows, left = [*kept, True], tuple(compress(self.names, kept))
-        return replace(self, names=left, weights=self.weights[rows], signs=self.signs[rows])._scored(_RESCORED)
+        return replace(self, names=left, weights=self.weights[rows], signs=self.signs[rows])._scored()
 
     def calibrated(self, real: list[Appearance]) -> "Reference":
         """With the offset at which the odder of these ordinary `real` bursts score as the odder of its own do.
 
         Several quantiles are compared, since a few dozen bursts say little of any one.
         """
-        scores = [np.log(self.evidence(burst).sum()) for burst in real]
+        scores = [self._score(self._rarity_of(burst)) for burst in real]
         gaps = np.quantile(scores, _CALIBRATED) - np.quantile(self.scores[1], _CALIBRATED)
         return replace(self, offset=round(max(float(gaps.mean()), 0), 3))
 
@@ -161,37 +139,49 @@ class Reference:
         squares = np.partition(self._lengths - 2 * self.points @ point, _NEIGHBOURS + skip - 1)
         return float(np.sqrt(max(squares[_NEIGHBOURS + skip - 1] + point @ point, 0)))
 
-    def _peers(self, snr: float) -> slice:
-        """Bursts of like S/N. A bright burst shows more of everything, and is not odd for that."""
-        count = min(max(_PEERS, len(self.snr) // 4), len(self.snr), max(len(self.snr) // 2, 300))
-        start = int(np.clip(np.searchsorted(self.snr, snr) - count // 2, 0, len(self.snr) - count))
-        return slice(start, start + count)
+    @cached_property
+    def _ordered(self) -> np.ndarray:
+        return np.sort(self.signs, axis=1)
 
-    def evidence(self, burst: Appearance) -> np.ndarray:
-        """Each sign's weight over its rarity; the embedding comes last, where it can be used."""
+    def _rarity(self, values: np.ndarray, snr: np.ndarray | float) -> np.ndarray:
+        """The share of ordinary bursts that show each sign as strongly, for `values` shaped (sign, burst).
+
+        Among the highest few and beyond them it falls exponentially, at the pace that those few set.
+        """
+        ordered, count = self._ordered[: len(values)], len(self.snr)
+        weaker = np.array([known.searchsorted(found) for known, found in zip(ordered, values, strict=True)])
+        edge = ordered[:, -_TAIL, None]
+        beyond = np.maximum(values - edge, 0) / (ordered[:, 1 - _TAIL :].mean(axis=1, keepdims=True) - edge + 1e-3)
+        surprise = np.log(count / np.maximum(count - weaker, _TAIL)) + np.minimum(beyond, 30)
+        return np.exp(-np.minimum(surprise, (snr / _PROVING_SNR) ** 2))
+
+    def _rarity_of(self, burst: Appearance) -> np.ndarray:
+        """Each sign's rarity in one burst. The embedding comes last, where it can be used."""
         values = burst.signs[list(map(list(SIGNS).index, self.names))]
         if self.network and burst.embedding is not None:
             point = burst.embedding.astype(np.float32) @ self.projection[:-1] + self.projection[-1]
             values = np.append(values, np.float32(self._distance(point)))
-        return self.weights[: len(values)] / _rarity(
-            values, self.signs[: len(values), self._peers(burst.snr)], burst.snr
-        )
+        return self._rarity(values[:, None], burst.snr)[:, 0]
+
+    def _score(self, rarity: np.ndarray) -> np.ndarray:
+        """The log of the sum of each sign's weight over its rarity, so that one very rare sign is enough."""
+        return np.log(self.weights[: len(rarity)] @ (1 / rarity))
 
     def judge(self, burst: Appearance) -> Oddness:
-        evidence = self.evidence(burst)
-        scores = self.scores[len(evidence) - len(self.names)]
+        rarity = self._rarity_of(burst)
+        scores = self.scores[len(rarity) - len(self.names)]
         # The offset fades towards the plainest bursts, which would otherwise all fall below the reference's lowest.
-        score, full = np.log(evidence.sum()), scores[int(_CALIBRATED[0] * len(scores))] + self.offset
+        score, full = self._score(rarity), scores[int(_CALIBRATED[0] * len(scores))] + self.offset
         below = np.searchsorted(scores, score - np.interp(score, (scores[0], full), (0, self.offset)))
-        return Oddness(float(below / (len(scores) + 1)), self._phrase(evidence))
+        return Oddness(float(below / (len(scores) + 1)), self._phrase(rarity))
 
-    def _phrase(self, evidence: np.ndarray) -> str:
+    def _phrase(self, rarity: np.ndarray) -> str:
         """The most telling of the rare signs. One that names what is odd goes before a network's verdict."""
         signs = (*map(SIGNS.__getitem__, self.names), EMBEDDING)
         rare = [
-            (sign.specific and weight / strength < _TELLING, strength / weight**0.5, sign.phrase)
-            for sign, weight, strength in zip(signs, self.weights, evidence, strict=False)
-            if weight / strength < _RARE
+            (sign.specific and share < _TELLING, weight**0.5 / share, sign.phrase)
+            for sign, weight, share in zip(signs, self.weights.tolist(), rarity.tolist(), strict=False)
+            if share < _RARE
         ]
         return max(rare)[-1] if rare else ""
 

@@ -1,16 +1,21 @@
 """Signs of oddness in the image: what the fit leaves over, and what needs no fit."""
 
+from functools import cache
+
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from frbtriage.core.flags import Flag
 from frbtriage.measure import Measurement
 from frbtriage.prepare import Prepared
 from frbtriage.prepare.resample import cut_window, halved, regroup_channels
+from frbtriage.triage.anomaly.asymmetry import asymmetry_signs
+from frbtriage.triage.anomaly.baseline import baseline_signs
 
 _N_BANDS = 16
 _GAP_CELLS = 24
 _MAX_PIXELS = 256
-_EDGE_SNR = 15.0  # below this any pulse may seem to stop dead
+_SHAPE_SNR = 15.0  # below this, noise and RFI can give a pulse any outline
 
 
 def _surroundings(prepared: Prepared, image: np.ndarray) -> np.ndarray:
@@ -29,9 +34,9 @@ def _excess(cells: np.ndarray) -> tuple[np.ndarray, float]:
     return squares.sum(axis=1) - level * np.count_nonzero(squares, axis=1), 4.5 * level * len(ordered) ** 0.5
 
 
-def _leftovers(residual: np.ndarray, spectrum: np.ndarray) -> tuple[float, float, float]:
-    """The power left in the image and in the profile, and that of the deepest dip, each at its best time scale."""
-    image_power = profile_power = dip = 0.0
+def _leftovers(residual: np.ndarray, spectrum: np.ndarray) -> tuple[float, float]:
+    """The power left in the image and in the profile, each at its best time scale."""
+    image_power = profile_power = 0.0
     while residual.shape[1] >= 3:
         power, margin = _excess(residual)
         power.sort()
@@ -40,9 +45,17 @@ def _leftovers(residual: np.ndarray, spectrum: np.ndarray) -> tuple[float, float
         profile = spectrum @ residual
         power, margin = _excess(profile[None])
         profile_power = max(profile_power, power[0] - margin - 0.1 * len(profile))
-        dip = max(dip, -(profile[1:] + profile[:-1]).min() * 0.5**0.5 - 3.5)
         residual = halved(residual)
-    return image_power, profile_power, dip**2
+    return image_power, profile_power
+
+
+@cache
+def _abrupt_shapes(n_pixels: int) -> tuple[np.ndarray, np.ndarray]:
+    """Flat and rising pulses against the time before their end, and the power of each if it ends at each pixel."""
+    before = np.arange(n_pixels)
+    lengths = 1.13 ** np.arange(15, np.log(max(0.7 * n_pixels, 7)) / np.log(1.13))[:, None]
+    shapes = np.vstack([before < lengths, np.exp(-np.minimum(2 * before / lengths[::2], 20))], dtype=np.float32)
+    return shapes, np.maximum(np.cumsum(shapes**2, axis=1) - np.cumsum(shapes, axis=1) ** 2 / n_pixels, 1)
 
 
 def _abrupt_end(profile: np.ndarray, fitted: np.ndarray) -> float:
@@ -51,13 +64,9 @@ def _abrupt_end(profile: np.ndarray, fitted: np.ndarray) -> float:
     Propagation only ever stretches the end of a pulse. The fit can imitate such an end with several components.
     """
     profile, fitted = profile - profile.mean(), fitted - fitted.mean()
-    size = 2 * len(profile)
-    before = np.arange(len(profile))
-    lengths = 1.13 ** np.arange(15, np.log(max(0.7 * len(profile), 7)) / np.log(1.13))[:, None]
-    shapes = np.vstack([before < lengths, np.exp(-2 * before / lengths[::2])])
-    sums = np.fft.irfft(np.fft.rfft(shapes, size) * np.fft.rfft(profile, size))[:, : len(profile)]
-    norms = np.cumsum(shapes**2, axis=1) - np.cumsum(shapes, axis=1) ** 2 / len(profile)
-    best = (np.maximum(sums, 0) ** 2 / np.maximum(norms, 1))[:, 8:].max(initial=0)
+    shapes, norms = _abrupt_shapes(len(profile))
+    ending_at = sliding_window_view(np.concatenate([profile[::-1], np.zeros_like(profile[1:])]), len(profile))[::-1]
+    best = (np.maximum(shapes @ ending_at.T.copy(), 0) ** 2 / norms)[:, 8:].max(initial=0)
     by_fit = (profile @ fitted) ** 2 / (fitted @ fitted + 1e-12)
     whole = max(by_fit, profile @ profile - 1.3 * len(profile) - 4 * len(profile) ** 0.5, 50)
     return float(max((best - 6) / whole - 0.9, 0))
@@ -85,23 +94,6 @@ def _spectral_gap(prepared: Prepared, model: np.ndarray) -> float:
     return float((darkness * power / count * np.minimum(4 * sides / (level.max() + 1e-6), 1)).max())
 
 
-def _widening_upward(cells: np.ndarray, spectrum: np.ndarray) -> float:
-    """The log of how much longer a pulse is in the upper part of its band than in the lower, beyond its error.
-
-    Scattering and smearing only ever lengthen the lower. `cells` is the picture, and `spectrum` its rows' amplitudes.
-    """
-    place = np.cumsum(spectrum**2) / (spectrum @ spectrum)
-    parts = np.array([spectrum * (place < 0.45), spectrum * (place - spectrum**2 / (spectrum @ spectrum) > 0.55)])
-    profiles = parts / (np.linalg.norm(parts, axis=1, keepdims=True) + 1e-12) @ cells
-    lengths = np.unique(np.geomspace(1, max(cells.shape[1] / 2, 2), 16).round().astype(int))
-    total = np.cumsum(np.pad(profiles, ((0, 0), (1, 0))), axis=1)
-    snr = np.array([(total[:, length:] - total[:, :-length]).max(axis=1) / length**0.5 for length in lengths])
-    best = np.maximum(snr.max(axis=0), 1)
-    near_best = np.maximum(snr / best - 0.8, 1e-9)  # a mean over these is steadier than the best boxcar alone
-    low, high = np.log(lengths) @ near_best / near_best.sum(axis=0)
-    return float(max(high - low - 3 * np.hypot(*1 / best), 0))
-
-
 def residual_signs(prepared: Prepared, measurement: Measurement) -> dict[str, float]:
     """Shares of the burst's power, so that brightness alone does not raise them."""
     model = measurement.model(prepared)
@@ -118,29 +110,32 @@ def residual_signs(prepared: Prepared, measurement: Measurement) -> dict[str, fl
     margin = max((lit[-1] - lit[0]) // 4, 3)
     rows = slice(max(lit[0] - margin, 0), lit[-1] + margin + 1)
     n_bands = min(_N_BANDS, len(power[rows]))
-    weight, amplitude = prepared.weight[rows], np.sqrt(power[rows])
+    in_channels = np.sqrt(power, dtype=np.float32)
+    weight, amplitude = prepared.weight[rows], in_channels[rows]
     cells, _ = regroup_channels(_surroundings(prepared, residual[rows]), weight, n_bands)
     spectrum = regroup_channels(amplitude[:, None], weight, n_bands)[0][:, 0]
-    picture = regroup_channels(_surroundings(prepared, prepared.data[rows]), weight, n_bands)[0]
     saturated = Flag.SATURATED in measurement.flags
     total = (measurement.snr**2 + 100) * (4 if saturated else 1)
-    image, profile, dip = _leftovers(cells, spectrum / (np.linalg.norm(spectrum) + 1e-12))
-    amplitude = (amplitude / np.linalg.norm(amplitude)).astype(np.float32)
-    profiles = _surroundings(prepared, np.array([amplitude @ prepared.data[rows], amplitude @ model[rows]]))
+    image, profile = _leftovers(cells, spectrum / (np.linalg.norm(spectrum) + 1e-12))
 
     # Scintles and fringes average out over a fifth of the band; a second hump in the spectrum does not.
     live, length = (prepared.weight > 0).astype(float), max(len(power) // 3, 3)
     broad = _smoothed((found - power) / np.sqrt(power), live, length)
     humps = (live @ broad**2 - 10) / measurement.snr**2
-    return {
+    signs = {
         "residual": image / total,
         "profile_residual": profile / total,
-        "dip": dip / total,
-        "abrupt_end": 0 if saturated or measurement.snr < _EDGE_SNR else _abrupt_end(*profiles),
         "spectral_gap": _spectral_gap(prepared, model),
-        "widening_upward": _widening_upward(picture, spectrum) if len(measurement.components) < 3 else 0,
         "humps": max(humps, 0),
     }
+    if measurement.snr < _SHAPE_SNR:
+        return signs
+    if not saturated:
+        amplitude = amplitude / np.linalg.norm(amplitude)
+        profiles = np.array([amplitude @ prepared.data[rows], amplitude @ model[rows]])
+        signs["abrupt_end"] = _abrupt_end(*_surroundings(prepared, profiles))
+    signs |= asymmetry_signs(prepared, model, in_channels)
+    return signs | baseline_signs(prepared, measurement, residual, in_channels)
 
 
 def profile_signs(prepared: Prepared) -> dict[str, float]:

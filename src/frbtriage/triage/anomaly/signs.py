@@ -6,7 +6,7 @@ import numpy as np
 
 from frbtriage.measure import Measurement
 from frbtriage.prepare import Prepared
-from frbtriage.triage.anomaly.parameters import parameter_signs
+from frbtriage.triage.anomaly.parameters import march, parameter_signs
 from frbtriage.triage.anomaly.residual import profile_signs, residual_signs
 
 
@@ -24,32 +24,43 @@ RETIRED = ("novelty", "other_pulse")  # in references of version 2
 # A stored reference keeps its own names and weights. Signs may be added; one that changes its meaning needs a new name.
 SIGNS = {
     "residual": Sign("structure that the burst model cannot fit", 3),
-    "profile_residual": Sign("a profile that the burst model cannot fit", 2.5),
-    "dip": Sign("a dip below the baseline", 0.5),
-    "abrupt_end": Sign("a long pulse that ends abruptly", 5),
+    "profile_residual": Sign("a profile that the burst model cannot fit", 3),
+    "dip": Sign("a dip below the baseline", 12),
+    "plateau": Sign("broad emission under a brief pulse", 7),
+    "afterglow": Sign("emission that lingers in part of the band", 4),
+    "slow_rise": Sign("a pulse that rises slowly and falls fast", 4),
+    "abrupt_end": Sign("a long pulse that ends abruptly", 6),
     "humps": Sign("a spectrum of unusual shape", 0.3),
-    "spectral_gap": Sign("emission in separate parts of the band", 14),
+    "spectral_gap": Sign("emission in separate parts of the band", 12),
     "tiling": Sign("a shape unlike any few Gaussian pulses", 2),
     "intricacy": Sign("an intricate pattern in time and frequency", 1),
-    "periodicity": Sign("a periodic profile", 4),
+    "periodicity": Sign("a periodic profile", 3),
     "regularity": Sign("evenly spaced components", 0.5),
-    "components": Sign("unusually many components", 0.7),
-    "echo": Sign("a component that copies an earlier one, like an echo", 45),
+    "components": Sign("unusually many components", 1),
+    "echo": Sign("a component that copies an earlier one, like an echo", 20),
     "upward_drift": Sign("drift upward in frequency", 3),
-    "climb": Sign("a slow climb in frequency", 9),
+    "climb": Sign("a slow climb in frequency", 5),
     "unlike_widths": Sign("components of very unlike widths", 0.5),
     "unlike_bands": Sign("components of very unlike bandwidths", 0.3),
-    "zigzag": Sign("components that jump up and down in frequency", 0.5),
+    "zigzag": Sign("components that jump up and down in frequency", 1),
     "width": Sign("an unusually long pulse", 8, absent=-10),
     "duration": Sign("an unusually long burst", 0.5),
     "narrowness": Sign("an unusually narrow spectrum", 0.3),
     "scattering_law": Sign("a tail unlike that of scattering", 0.3),
-    "widening_upward": Sign("a pulse that is longer at higher frequencies", 15),
+    "widening_upward": Sign("a pulse that is longer at higher frequencies", 9),
     "no_fit": Sign("a shape that could not be fitted", 0.5),
     SHAPE: Sign("a shape unlike those of ordinary bursts", 35, specific=False),
 }
+_OF_TRAINS = ("periodicity", "regularity", "components", "intricacy", "tiling", "echo", "spectral_gap")
+_TRAIN_LOG_ODDS = 3.0  # a random shape seldom marches, and a repeater's burst often does
 _SURE_SNR = 12  # below this a fit may fail for faintness alone
 EMBEDDING = Sign("a look unlike the bursts that the network knows", 1, specific=False)
+
+
+def _excused(found: dict[str, float], sure: float) -> dict[str, float]:
+    """Sub-bursts that march down the band are ordinary, however many, evenly spaced and intricate they are."""
+    lowered = {name: found[name] * (1 - sure) for name in _OF_TRAINS if name in found}
+    return lowered | {SHAPE: found[SHAPE] - _TRAIN_LOG_ODDS * sure}
 
 
 def measure_signs(prepared: Prepared, measurement: Measurement | None, odd: float | None) -> np.ndarray:
@@ -59,4 +70,5 @@ def measure_signs(prepared: Prepared, measurement: Measurement | None, odd: floa
         found["no_fit"] = prepared.snr > _SURE_SNR
     else:
         found |= residual_signs(prepared, measurement) | parameter_signs(prepared, measurement)
+        found |= _excused(found, march(prepared, measurement))
     return np.array([found.get(name, sign.absent) for name, sign in SIGNS.items()], np.float32)
