@@ -1,4 +1,5 @@
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -6,7 +7,7 @@ import pytest
 from frbtriage.core.burst import Burst, Component
 from frbtriage.morphology.types import TYPES
 from frbtriage.simulate import Recipe, load_telescope
-from frbtriage.simulate.sky import roughened
+from frbtriage.simulate.sky import draw_burst, roughened
 from frbtriage.simulate.twins import published_fits
 
 
@@ -70,6 +71,22 @@ def test_types_go_by_share_of_the_band_and_by_drift(drawn):
             share = np.mean(spectra[0] > 0.1 * spectra[0].max())
             centroids = spectra @ np.arange(200) / spectra.sum(axis=1)
             assert {"I": share > 0.3, "III": share < 0.5, "V": centroids[-1] < centroids[0]}[one.type]
+
+
+def test_faint_like_components_lie_further_apart_than_bright_ones():
+    def closest(snr):
+        rng, telescope = np.random.default_rng(0), load_telescope("chime")
+        pairs = (pair for _ in range(400) for pair in pairwise(draw_burst(rng, telescope, snr, multi=True).components))
+        like = [(a, b) for a, b in pairs if 0.5 < a.width_s / b.width_s < 2]
+        return min(2 * (b.arrival_s - a.arrival_s) / (a.width_s + b.width_s) for a, b in like)
+
+    assert closest(12) > 3.8
+    assert 2.3 <= closest(300) < 2.6
+
+
+def test_some_drifting_bursts_are_long_trains_and_some_windows_long(drawn):
+    assert np.mean([len(one.burst.components) >= 4 for one in drawn if one.type == "V"]) > 0.15
+    assert np.mean([one.waterfall.data.shape[1] >= 400 for one in drawn if one.burst]) > 0.1
 
 
 def test_training_streams_never_repeat_a_test_burst():
