@@ -58,6 +58,7 @@ def test_each_claim_raises_the_priority_and_is_named(values, words):
         ({"duplicate_of": "a1"}, "Duplicate of a1."),
         ({"where": PLANE}, "Unknown Galactic source (DM 500"),
         ({"where": None, "dm": 57}, "Probably Galactic"),
+        ({"where": (259.34, 46.57), "dm": 56.6}, "Probably Galactic"),  # above the disc's DM, but not the halo's
     ],
 )
 def test_nothing_lifts_what_is_no_frb_to_an_alert(values, words):

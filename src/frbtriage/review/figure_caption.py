@@ -31,15 +31,18 @@ def caption(row: Mapping[str, Any]) -> list[str]:
         is_limit = row.get(f"{name.rpartition('_')[0]}_is_limit")
         return f"{label} {'< ' if is_limit else ''}{with_error(row[name], row.get(f'{name}_err'))} {unit}".strip()
 
+    def at(name: str) -> str:
+        return f" at {row[name]:.0f} MHz" if row.get(name) else ""
+
     kind = "No burst" if row["type"] == "none" else f"Type {row['type']}"
     dm = f"DM {row['dm']:.3f} (fixed)" if row.get("dm") is not None and not row.get("dm_err") else quoted("DM", "dm")
     lines = [
         (kind, f"S/N {row['snr']:.1f}", f"MJD {row['mjd']:.8f}" if row.get("mjd") else ""),
         (dm, quoted("width", "width_ms", "ms")),
-        (quoted("scattering", "scattering_ms", f"ms at {row.get('scattering_freq_mhz') or 0:.0f} MHz"),),
+        (quoted("scattering", "scattering_ms", f"ms{at('scattering_freq_mhz')}"),),
         (quoted("peak", "peak_flux_jy", "Jy"), quoted("fluence", "fluence_jy_ms", "Jy ms")),
         (_energy(row),),
-        (quoted("scintillation bandwidth", "scintillation_mhz", "MHz"),),
+        (quoted("scintillation", "scintillation_mhz", f"MHz{at('scintillation_freq_mhz')}"),),
         (
             quoted("RM", "rm", "rad m$^{-2}$"),
             "" if row.get("rm_snr") is None else "uncalibrated" if row.get("rm") is not None else "no RM found",

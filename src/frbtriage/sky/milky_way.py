@@ -21,6 +21,7 @@ _CLOUDS = ((280.5, -32.9, 5.5), (302.8, -44.3, 3.5))  # the Magellanic Clouds: l
 _CLOUD_DM = 250.0  # their pulsars reach a DM of 292
 # How far through the ambiguous DMs catalogued FRBs come to outnumber pulsars: later where pulsars and nebulae crowd.
 _EVEN_SHARE, _EVEN_SHARE_CROWDED, _PLANE_DEG = 0.47, 0.82, 2.0
+_LEAST_EXCESS = 25.0  # however thin the disc, an FRB has crossed the halo
 _ODDS_SHARE = 0.07  # of those DMs, over which the odds grow by e
 
 # The share of the sky in which a DM is extragalactic, from the maps. Its ends bound what a DM alone can say.
@@ -43,9 +44,9 @@ class Limits(NamedTuple):
 
     def chance_extragalactic(self, dm: float) -> float:
         """For a burst of ambiguous origin."""
-        share = (dm - self.galactic) / (self.extragalactic - self.galactic)
-        even = _EVEN_SHARE + (_EVEN_SHARE_CROWDED - _EVEN_SHARE) * self.crowded
-        return 0.5 + 0.5 * math.tanh((share - even) / (2 * _ODDS_SHARE))
+        span = self.extragalactic - self.galactic
+        even = max(span * (_EVEN_SHARE + (_EVEN_SHARE_CROWDED - _EVEN_SHARE) * self.crowded), _LEAST_EXCESS)
+        return 0.5 + 0.5 * math.tanh((dm - self.galactic - even) / (2 * _ODDS_SHARE * span))
 
     def origin(self, dm: float) -> Origin:
         if dm <= self.galactic:
