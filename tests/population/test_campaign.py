@@ -135,3 +135,9 @@ def test_the_command_writes_each_sources_files_whatever_its_name(cli, tmp_path):
     assert pd.read_csv(tmp_path / "out" / "sources.csv")["source"].tolist() == [r"../$\x$", "'=1+1"]
     written = pd.read_csv(tmp_path / "out" / "bursts.csv")
     assert written["mjd"].tolist() == pytest.approx(table["mjd"].tolist(), abs=1e-6 / 86400, rel=0)
+
+
+def test_the_papers_table_says_where_the_redshift_is_only_the_dms(tmp_path):
+    for error, inferred in ((np.nan, True), (1e36, False)):
+        campaign = studied(tmp_path, repeater(nights=1).assign(energy_erg_err=error))[0][0]
+        assert ("only the DM's estimate" in latex_table(campaign)) == inferred

@@ -27,6 +27,7 @@ class Campaign:
         clock: The best of the MJD columns that every burst has.
         hours: The time on source, where it is known.
         z: The one redshift at which all the energies are given.
+        z_is_measured: It is a host's or the user's, and not the DM's.
     """
 
     source: str
@@ -34,6 +35,13 @@ class Campaign:
     clock: str
     hours: float | None
     z: float
+    z_is_measured: bool = False
+
+    def redshift_note(self) -> str:
+        """The DM's redshift leaves the energies uncertain by a factor of several, which their errors leave out."""
+        if pd.isna(self.z):
+            return ""
+        return f"at z = {self.z:.4g}" if self.z_is_measured else f"at z = {self.z:.2g}, which is only the DM's estimate"
 
     def summary(self) -> dict[str, Any]:
         bursts = self.bursts
@@ -126,7 +134,7 @@ def _campaign(source: str, bursts: pd.DataFrame, hours: float | None) -> Campaig
         energy_erg=(per_fluence * bursts["fluence_jy_ms"]).fillna(bursts["energy_erg"]),
         energy_erg_err=(per_fluence * bursts["fluence_jy_ms_err"]).fillna(bursts["energy_erg_err"]),
     )
-    return Campaign(source, bursts, clock, hours, z)
+    return Campaign(source, bursts, clock, hours, z, len(measured) > 0)
 
 
 def campaigns(sample: Sample, hours: float | None = None) -> tuple[list[Campaign], pd.DataFrame]:

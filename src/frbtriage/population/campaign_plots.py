@@ -3,6 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogFormatterSciNotation
 
 from frbtriage.plumbing.mjd import DAY_S
 from frbtriage.population.campaign import Campaign
@@ -32,7 +33,7 @@ def campaign_figure(campaign: Campaign) -> Figure:
             panel.text(0.5, 0.5, "Not in the results", ha="center", color="0.4", transform=panel.transAxes)
             panel.set_yticks([])
         elif panel.get_legend_handles_labels()[0]:
-            panel.legend(frameon=False, fontsize=8)
+            panel.legend(fontsize=8)
     figure.suptitle(f"{campaign.source[:80]}: {len(times)} bursts", parse_math=False)
     return figure
 
@@ -76,10 +77,13 @@ def _draw_dm(panel: Axes, campaign: Campaign, times: np.ndarray) -> None:
 def _draw_energies(panel: Axes, campaign: Campaign) -> None:
     values = campaign.brightness()
     panel.set(xlabel=_BRIGHTNESS[str(values.name)], ylabel="Bursts at or above")
+    if values.name == "energy_erg" and (redshift := campaign.redshift_note()):
+        panel.set_title(redshift[0].upper() + redshift[1:], size=9)
     if values.empty:
         return
     panel.step(values, np.arange(len(values), 0, -1), ".-", where="pre", color=_BLUE, markersize=3)
     panel.set(xscale="log", yscale="log")
+    panel.xaxis.set_minor_formatter(LogFormatterSciNotation(minor_thresholds=(0.7, 0.3)))  # more would overlap
     panel.yaxis.set_major_formatter("{x:g}")
     panel.yaxis.set_minor_formatter("{x:g}" if len(values) < 10 else "")
     if slope := campaign.energy_slope():

@@ -28,7 +28,8 @@ _BURST_COLUMNS = (
     *("scattering_ms_err", "scattering_is_limit", "scattering_freq_mhz", "peak_freq_mhz", "peak_freq_mhz_err"),
     *("low_freq_mhz", "high_freq_mhz", "drift_mhz_per_ms", "drift_mhz_per_ms_err", "peak_flux_jy", "peak_flux_jy_err"),
     *("fluence_jy_ms", "fluence_jy_ms_err", "energy_erg", "energy_erg_err", "rm", "rm_err", "linear_fraction"),
-    *("linear_fraction_err", "circular_fraction", "circular_fraction_err", "flags"),
+    *("linear_fraction_err", "circular_fraction", "circular_fraction_err", "scintillation_mhz"),
+    *("scintillation_mhz_err", "scintillation_is_limit", "scintillation_freq_mhz", "modulation_index", "flags"),
 )
 _SOURCE_COLUMNS = (
     *("source", "bursts", "sessions", "clock", "first_mjd", "last_mjd", "hours", "rate_from", "rate_per_hour"),
@@ -45,7 +46,7 @@ def _rounded(table: pd.DataFrame) -> pd.DataFrame:
 
 def burst_table(*parts: pd.DataFrame) -> pd.DataFrame:
     table = pd.concat([part.reindex(columns=_BURST_COLUMNS) for part in parts if len(part)])
-    limits = {name: table[name].map({1: True, 0: False}) for name in ("width_is_limit", "scattering_is_limit")}
+    limits = {name: table[name].map({1: True, 0: False}) for name in table if name.endswith("_is_limit")}
     counts = {name: table[name].round().astype("Int64") for name in ("session", "n_components")}
     return _rounded(table.assign(**limits, **counts))
 
@@ -62,7 +63,7 @@ def latex_table(campaign: Campaign) -> str:
         power = int(f"{energies.median():e}".partition("e")[2])
         bursts[["energy_erg", "energy_erg_err"]] /= 10.0**power
         printed["energy_erg"] = ("Energy", f"$10^{{{power}}}$ erg")
-        notes += [f"Energies are within the observed band, at z = {campaign.z:.4g}."] * pd.notna(campaign.z)
+        notes += [f"Energies are within the observed band, {campaign.redshift_note()}."] * pd.notna(campaign.z)
     if pd.notna(common_mhz := bursts["scattering_freq_mhz"].dropna().median()):
         factor = (bursts["scattering_freq_mhz"] / round(common_mhz)) ** 4
         bursts[["scattering_ms", "scattering_ms_err"]] = bursts[["scattering_ms", "scattering_ms_err"]].mul(

@@ -19,15 +19,15 @@ BURST_TYPES = tuple(name for name in TYPES if name != "none")
 REPEATER, ONE_OFF = "repeater", "one-off"
 _MEASURED = (
     *("dm", "dm_structure", "width_ms", "scattering_ms", "peak_freq_mhz", "drift_mhz_per_ms", "peak_flux_jy"),
-    *("fluence_jy_ms", "energy_erg", "rm", "linear_fraction", "circular_fraction"),
+    *("fluence_jy_ms", "energy_erg", "rm", "linear_fraction", "circular_fraction", "scintillation_mhz"),
 )
 _NUMBERS = (
     *("snr", "n_components", "scattering_freq_mhz", "low_freq_mhz", "high_freq_mhz", "band_low_mhz", "band_high_mhz"),
-    *("time_s", "recording_s", "radius_deg", "dm_data", "z"),
+    *("time_s", "recording_s", "radius_deg", "dm_data", "z", "scintillation_freq_mhz", "modulation_index"),
     *(f"p_{name}" for name in BURST_TYPES),
     *(name + end for name in _MEASURED for end in ("", "_err")),
 )
-_LIMITS = ("width_is_limit", "scattering_is_limit")
+_LIMITS = ("width_is_limit", "scattering_is_limit", "scintillation_is_limit")
 _TEXTS = (
     *("status", "model", "embedding", "id", "file", "flags", "source_name", "known_source", "duplicate_of"),
     *("telescope", "beam", "classified_at", "replaces", "group"),
