@@ -21,7 +21,7 @@ _EXCESS_SIGMAS = 2.0
 _PEAK_SNR = 20.0  # the data scale the fit's peak, over as few of its brightest samples as reach this
 _ORDINARY_WEIGHT = 0.8
 _SUB_BANDS = 32
-_WINGS_ERROR = 0.012  # of the fluence: what wings too faint to show may hold
+_WINGS_SHARE, _WINGS_SIGMAS = 0.01, 0.6  # what wings too faint to show may hold, over the fluence and over its noise
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +122,7 @@ def measure_flux(
     if jy_per_unit is None or not model.max() > 0:
         return None
     aperture = _aperture(prepared, prepared.weight * jy_per_unit, model)
-    filled = filled_band(prepared, measurement, scintles, jy_per_unit, aperture.any(axis=0))
+    filled = filled_band(prepared, measurement, scintles, jy_per_unit, aperture.sum(axis=0) > 0)
     weights = filled.weights * jy_per_unit / np.where(prepared.weight > 0, prepared.weight, np.inf)
     whole = _data_over_model(prepared, weights, model, aperture)
     top = _data_over_model(prepared, weights, model, aperture & _brightest_samples(model))
@@ -133,7 +133,7 @@ def measure_flux(
     peak_jy, fluence_jy_ms = fluence * _peak_share(measurement.burst, prepared), fluence * 1e3 * prepared.dt_s
     # The radiometer equation's scale is as uncertain as the measured noise.
     scale_variance = 0 if waterfall.in_jy else 0.5 / max(np.count_nonzero(prepared.weight) * prepared.off.sum(), 1)
-    scatter = (filled.error**2 + scale_variance + _WINGS_ERROR**2) ** 0.5
+    scatter = (filled.error**2 + scale_variance + _WINGS_SHARE**2 + (_WINGS_SIGMAS * whole[1] / whole[0]) ** 2) ** 0.5
     peak_err, fluence_err = (float(np.hypot(noise, ratio * scatter)) for ratio, noise in (top, whole))
     return Flux(
         peak_jy * top[0], peak_jy * peak_err, fluence_jy_ms * whole[0], fluence_jy_ms * fluence_err, jy_per_unit

@@ -13,6 +13,7 @@ _MOST_UNSEEN = 3.0  # how much brighter than any unmasked channel the fit may ma
 _USUAL_SCINTLES = 30  # bandwidths in the band, for a patchy spectrum whose own is not known
 _PATCHY = 0.3  # a modulation above which the fit's spectrum may follow the scintles
 _ENVELOPE_ERROR = np.array([0.5, 0.5, 30])  # in curvature and slope over its rms frequency, and in scale
+_ROUGHNESS = 0.15  # of the envelope's peak: no row is trusted better, or a bright burst's gaps would ring
 _PERIOD = 1.5  # of the scintles' Fourier series, in bands, so that the band's ends are apart
 _E_FOLDS = 7  # by which their power has fallen at the series' end
 
@@ -42,7 +43,7 @@ def filled_band(
     n_on = np.count_nonzero(on)
     envelope = _envelope(prepared, measurement, on, patchy=index > _PATCHY)
     patterns = envelope[:, None] * np.hstack([_bends(envelope), index * _ripples(len(seen), width)])
-    weighted = patterns * (seen / n_on)[:, None]
+    weighted = patterns * (seen / (n_on + seen * (_ROUGHNESS * envelope.max()) ** 2))[:, None]
     normal = patterns.T @ weighted + np.eye(patterns.shape[1])
     weights = seen + weighted @ np.linalg.solve(normal, (1 - seen) * jy_per_unit @ patterns) / jy_per_unit
     return FilledBand(weights, float(np.linalg.norm((weights - 1) * jy_per_unit @ patterns) / (envelope @ jy_per_unit)))
