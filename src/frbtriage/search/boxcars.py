@@ -2,16 +2,15 @@
 
 from dataclasses import dataclass
 from functools import cache
-from itertools import count
 
 import numpy as np
 
 from frbtriage.search import kernels
 
 _NARROWER = 12  # a box so much narrower than another is not explained by it
-_BASELINE_LEVELS = (
-    4  # the baseline follows means of 2^4 samples, nine at a time; of 2^2 for wide boxes, where it wanders most
-)
+# The baseline follows means of 2^4 samples, nine at a time; of 2^2 for wide boxes, where it wanders most.
+_BASELINE_LEVELS = 4
+_CACHED_VALUES = 2**15
 
 
 @dataclass(frozen=True)
@@ -38,35 +37,41 @@ class Box:
         return abs(self.centre - other.centre) <= wider / 2 and wider < 2.5 * narrower
 
 
-def brightest_boxes(series: np.ndarray, origin: int, n_live: np.ndarray, threshold: float, widest: int) -> list[Box]:
+def halved(series: np.ndarray) -> list[np.ndarray]:
+    """The series, and their means over 2, 4, 8 ... samples, for as long as a few are left."""
+    halvings, free = [series], np.empty(series.size, np.float32)  # one large block is the cheapest to get
+    while halvings[-1].shape[1] >= 18:
+        taken, free = np.split(free, [halvings[-1].shape[1] // 2 * len(series)])
+        halvings.append(taken.reshape(len(series), -1))
+        kernels.halve(halvings[-2], halvings[-1])
+    return halvings
+
+
+def brightest_boxes(
+    halvings: list[np.ndarray], origin: int, n_live: np.ndarray, threshold: float, widest: int
+) -> list[Box]:
     """The boxes above `threshold` that no brighter one overlaps in time, unless it is far wider. Brightest first.
 
     Widths run 1, 2, 3, 4, 6, 8, 12 ... up to about `widest`. Each is judged against the baseline and the noise that
-    the series show at its own time scale. Column 0 is sample `origin`.
+    the series show at its own time scale. They come `halved`, and column 0 is sample `origin`.
     """
-    ranges, found, halvings = _ranges(len(series)), [], [series]
-    least = float(threshold)
-    for level in count():
-        while len(halvings) <= _BASELINE_LEVELS and halvings[-1].shape[1] >= 18:
-            halvings.append(np.empty((len(series), halvings[-1].shape[1] // 2), np.float32))
-            kernels.halve(halvings[-2], halvings[-1])
-        if level and (len(halvings) == 1 or 2 << level > widest):
+    ranges, found, least = _ranges(len(n_live)), [], float(threshold)
+    for level, binned in enumerate(halvings):
+        if level and (level == len(halvings) - 1 or 2 << level > widest):
             break
-        depth = min(len(halvings) - 1, _BASELINE_LEVELS - 2 * (level > 2 and 100 << level > widest))
-        step, means, binned = 2**depth, halvings[depth], halvings.pop(0)
+        depth = min(len(halvings) - 1 - level, _BASELINE_LEVELS - 2 * (level > 2 and 100 << level > widest))
+        step, means = 2**depth, halvings[level + depth]
         snr, choice = np.zeros(binned.shape[1], np.float32), np.zeros(binned.shape[1], np.int16)
         unit, narrowest = 0.5 ** (level / 2), 2 if level else 1
         kernels.best_boxcars(binned, _baseline(means), step, n_live, unit, ranges, narrowest, least, snr, choice)
-        if (at := np.flatnonzero(snr > 0)).size:
+        if (at := np.flatnonzero(choice != 0)).size:
             found.append((snr[at], at << level, (choice[at] % 4).astype(int) << level, choice[at] // 4))
-        if not halvings:
-            break
     if not found:
         return []
 
     columns = [np.concatenate(column) for column in zip(*found, strict=True)]
     order, boxes = np.argsort(-columns[0], kind="stable"), []
-    narrowest_at = np.full(series.shape[1], np.iinfo(np.int32).max // 2, np.int32)
+    narrowest_at = np.full(halvings[0].shape[1], np.iinfo(np.int32).max // 2, np.int32)
     for value, start, width, number in zip(*(column[order].tolist() for column in columns), strict=True):
         if narrowest_at[start : start + width].min() >= _NARROWER * width:
             narrowest_at[start : start + width] = width
@@ -85,8 +90,12 @@ def _baseline(means: np.ndarray) -> np.ndarray:
     """Tukey's ninther, running: like a median of nine, it follows a step and ignores a pulse, at less cost."""
     if means.shape[1] < 5:
         return np.zeros_like(means)
-    level = np.concatenate([means[:, 4:0:-1], means, means[:, -2:-6:-1]], axis=1)
-    for gap in (1, 3):
-        before, at, after = level[:, : -2 * gap], level[:, gap:-gap], level[:, 2 * gap :]
-        level = np.maximum(np.minimum(before, at), np.minimum(np.maximum(before, at), after))
-    return level
+    baseline, size = np.empty_like(means), max(_CACHED_VALUES // means.shape[1], 1)
+    for first in range(0, len(means), size):
+        rows = means[first : first + size]
+        level = np.concatenate([rows[:, 4:0:-1], rows, rows[:, -2:-6:-1]], axis=1)
+        for gap in (1, 3):
+            before, at, after = level[:, : -2 * gap], level[:, gap:-gap], level[:, 2 * gap :]
+            level = np.maximum(np.minimum(before, at), np.minimum(np.maximum(before, at), after))
+        baseline[first : first + size] = level
+    return baseline

@@ -3,7 +3,7 @@
 import numpy as np
 
 from frbtriage.core.noise import block_sums, chance_variance, median
-from frbtriage.search.boxcars import Box, brightest_boxes
+from frbtriage.search.boxcars import Box, brightest_boxes, halved
 from frbtriage.search.sub_bands import SubBands
 
 _MAX_STEPS, _MAX_VALUES = 4096, 2**22  # of the common level, and of the channels from which it is taken
@@ -11,20 +11,20 @@ _FEWEST_BANDS = 4
 _SHORTEST = 8  # samples; what is briefer is a flash
 
 
-def boxes_above_common_level(series: SubBands, start: int, stop: int, threshold: float) -> list[Box]:
+def boxes_above_common_level(halvings: list[np.ndarray], start: int, series: SubBands, threshold: float) -> list[Box]:
     """The wide boxes that stand out once the median of the sub-bands, as they were recorded, is taken from each."""
     data, live = series.data, np.flatnonzero(series.n_live)
-    step = max(data.widest // 64, _SHORTEST)
-    if len(live) < _FEWEST_BANDS or _is_steady(series, start, stop, 8 * step):
+    level = max(data.widest // 48, _SHORTEST).bit_length() - 1
+    if len(halvings) <= level + 3 or _is_steady(halvings[level + 3] * 2 ** (level / 2 + 1.5), series.n_live):
         return []
-    size = series.n_live[live, None] ** 0.5
-    rows = block_sums(series.dedispersed[:, start - series.origin : stop - series.origin], step)
+    step, counts = 2**level, series.n_live[live, None]
+    rows = halvings[level] * np.float32(step**0.5)
     lags = (data.earliest + data.latest)[live] // (2 * step)
     places = np.arange(len(live))[:, None], (lags - lags.min())[:, None] + np.arange(rows.shape[1])
     recorded = np.full((len(live), rows.shape[1] + np.ptp(lags)), np.nan, np.float32)
-    recorded[places] = np.where(rows[live] == 0, np.nan, rows[live] / size**2)
-    rows[live] -= _known_median(recorded.T)[places[1]] * size**2 * (rows[live] != 0)
-    boxes = brightest_boxes(rows, 0, series.n_live, threshold, data.widest // step)
+    recorded[places] = np.where(rows[live] == 0, np.nan, rows[live] / counts)
+    rows[live] -= _known_median(recorded.T)[places[1]] * counts * (rows[live] != 0)
+    boxes = brightest_boxes(halved(rows), 0, series.n_live, threshold, data.widest // step)
     return [Box(box.low, box.high, start + box.start * step, box.width * step, box.snr) for box in boxes]
 
 
@@ -36,7 +36,12 @@ def remove_common_level(
     The level is taken from outside the `spared` box, and interpolated where that covers most of the band at once.
     """
     data, stop = series.data, start + image.shape[1] * factor
-    if _is_steady(series, start, stop, max(min(width, (stop - start) // 32), _SHORTEST), spared):
+    block, begin = max(min(width, (stop - start) // 32), _SHORTEST), max(start, series.origin)
+    blocks = block_sums(series.dedispersed[:, begin - series.origin : max(stop - series.origin, 0)], block)
+    if spared is not None:
+        starts = begin + block * np.arange(blocks.shape[1])
+        blocks = blocks[:, (starts + block < spared.start) | (starts > spared.stop)]
+    if _is_steady(blocks, series.n_live):
         return False
     shifts = data.shifts[channels]
     first, last = start + shifts.min(), stop + shifts.max()
@@ -64,17 +69,13 @@ def remove_common_level(
     return True
 
 
-def _is_steady(series: SubBands, start: int, stop: int, step: int, spared: Box | None = None) -> bool:
-    """Whether the dedispersed sub-bands, and their median, are white noise in blocks of `step`. It reads nothing."""
-    live, start = series.n_live > 0, max(start, series.origin)
-    rows = block_sums(series.dedispersed[:, start - series.origin : max(stop - series.origin, 0)], step)[live]
-    if spared is not None:
-        times = start + step * np.arange(rows.shape[1])
-        rows = rows[:, (times + step < spared.start) | (times > spared.stop)]
+def _is_steady(blocks: np.ndarray, n_live: np.ndarray) -> bool:
+    """Whether the binned sub-bands, and their median, are white noise. It saves reading the channels again."""
+    rows = blocks[n_live > 0] / n_live[n_live > 0, None] ** 0.5
     if len(rows) < _FEWEST_BANDS or rows.shape[1] < 4:
         return True
-    rows = (rows - rows.mean(axis=1, keepdims=True)) / series.n_live[live, None] ** 0.5
-    shared = median(rows.T).var() * len(rows) / 1.5
+    rows -= rows.mean(axis=1, keepdims=True)
+    shared = np.minimum(median(rows.T) ** 2 * len(rows) / 1.5, 16).mean()  # a burst counts for little
     return max(median(rows.var(axis=1)), shared) < 1.1 * chance_variance(rows.shape[1] - 1, 3)
 
 

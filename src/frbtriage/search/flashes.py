@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from frbtriage.core.thresholds import SEARCH_SNR
-from frbtriage.search.boxcars import Box, brightest_boxes
+from frbtriage.search.boxcars import Box, brightest_boxes, halved
 from frbtriage.search.dedisperse import Flash
 from frbtriage.search.sub_bands import SubBands
 
@@ -30,7 +30,7 @@ def _flashes(boxes: list[Box], series: SubBands) -> Iterator[tuple[Flash, Box]]:
     widest = min(series.data.widest // 8, _MAX_VALUES // len(series.data.shifts))
     for start, stop in _sweeps(boxes, series):
         raw = np.ascontiguousarray(series.raw(start, stop))
-        for box in brightest_boxes(raw, max(start, series.origin), series.n_live, SEARCH_SNR, widest):
+        for box in brightest_boxes(halved(raw), max(start, series.origin), series.n_live, SEARCH_SNR, widest):
             earliest, latest = _shifts(box, series)
             if latest - earliest < box.width + 4:
                 continue

@@ -4,26 +4,51 @@ Stored spectra are taken as 32-bit words and transposed whole, whatever their de
 row of words, and all further work runs along time, where it vectorises.
 """
 
+from typing import Any
+
 import numpy as np
-from numba import njit
+from llvmlite import ir
+from numba import njit, types
+from numba.extending import intrinsic
 
 _compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "arcp", "nsz"})
-_TILE = 1040  # samples that share one estimate of the noise
+_TILE = 1102  # at most; the samples that share one estimate of the noise
 _F = np.float32
+
+
+@intrinsic
+def _transpose_tile(_context: Any, source: Any, source_step: Any, target: Any, target_step: Any) -> Any:
+    """Copy 8 x 8 words, given the address and the bytes a row on both sides, in vector registers."""
+
+    def build(_context: Any, builder: ir.IRBuilder, _signature: Any, arguments: list[ir.Value]) -> None:
+        source, source_step, target, target_step = arguments
+        line = ir.VectorType(ir.IntType(32), 8)
+
+        def pointer(first: ir.Value, step: ir.Value, row: int) -> ir.Value:
+            return builder.inttoptr(builder.add(first, builder.mul(step, step.type(row))), line.as_pointer())
+
+        lines = [builder.load(pointer(source, source_step, row), align=1) for row in range(8)]
+        for _ in range(3):  # three perfect shuffles
+            halves = ir.Constant(line, [0, 8, 1, 9, 2, 10, 3, 11]), ir.Constant(line, [4, 12, 5, 13, 6, 14, 7, 15])
+            lines = [builder.shuffle_vector(lines[row], lines[row + 4], half) for row in range(4) for half in halves]
+        for row in range(8):
+            builder.store(lines[row], pointer(target, target_step, row), align=1)
+
+    return types.void(*[types.intp] * 4), build
 
 
 @_compiled
 def transpose(words: np.ndarray, rows: np.ndarray, padding: np.ndarray) -> None:
     """Copy (time, word) into `rows`, and mark the spectra that are zero or repeat a neighbour, as noise never does."""
     n_samples, n_words = words.shape
-    whole = n_samples // 8 * 8
-    for strip in range(0, n_words, 128):  # so that the rows being written stay in the cache
-        for first in range(0, whole, 8):
-            for word in range(strip, min(strip + 128, n_words)):
-                for step in range(8):
-                    rows[np.uint64(word), np.uint64(first + step)] = words[np.uint64(first + step), np.uint64(word)]
-    for time in range(whole, n_samples):
-        for word in range(n_words):
+    tiled_samples, tiled_words, across, along = n_samples // 8 * 8, n_words // 8 * 8, words.strides[0], rows.strides[0]
+    source, target = np.intp(words.ctypes.data), np.intp(rows.ctypes.data)
+    for strip in range(0, tiled_words, 128):  # so that the rows being written stay in the cache
+        for time in range(0, tiled_samples, 8):
+            for word in range(strip, min(strip + 128, tiled_words), 8):
+                _transpose_tile(source + time * across + 4 * word, across, target + word * along + 4 * time, along)
+    for time in range(n_samples):
+        for word in range(tiled_words if time < tiled_samples else 0, n_words):
             rows[word, time] = words[time, word]
     for time in range(n_samples):
         word = 0
@@ -39,46 +64,51 @@ def transpose(words: np.ndarray, rows: np.ndarray, padding: np.ndarray) -> None:
 
 
 @_compiled
-def _unpack(
-    rows: np.ndarray, bits: int, field: int, scale: np.ndarray, channel: int, level: float, out: np.ndarray
-) -> None:
-    """A channel's scaled products, summed, plus `level`. `field` counts from the lowest bits of the first word."""
-    word, shift = field * bits // 32, field * bits % 32
-    mask, base = np.uint32(((1 << bits) - 1) << shift), _F(level)
-    for product in range(len(scale)):
-        row = word + product * (len(rows) // len(scale))
-        gain = _F(scale[product, channel] / (1 << shift))  # the field is masked where it lies, and not shifted down
-        if bits < 32 and product == 0:  # the usual case, kept free of choices
-            for time in range(len(out)):
-                out[time] = gain * _F(np.uint32(rows[row, time] & mask)) + base
-        else:
-            for time in range(len(out)):
-                stored = np.uint32(rows[row, time] & mask)
-                out[time] = gain * (stored.view(_F) if bits == 32 else _F(stored)) + (out[time] if product else base)
+def _scratch(size: int) -> np.ndarray:
+    """Zeros that start on a cache line, so that no vector lies across two."""
+    values = np.zeros(size + 16, _F)
+    first = -np.intp(values.ctypes.data) % 64 // 4
+    return values[first : first + size]
 
 
 @_compiled
-def _moments(values: np.ndarray, padding: np.ndarray, n_present: int) -> tuple[float, float, float]:
-    """The mean, mean square and mean size of what is present. What is not becomes zero."""
-    if n_present < len(values):
-        for time in range(len(values)):
-            values[time] = _F(0) if padding[time] else values[time]
-    total, squares, sizes = _F(0), _F(0), _F(0)
+def _unpack(
+    rows: np.ndarray, bits: int, field: int, scale: np.ndarray, channel: int, level: float, out: np.ndarray
+) -> tuple[np.float32, np.float32, np.float32]:
+    """A channel's scaled products, summed, plus `level`. `field` counts from the lowest bits of the first word.
+
+    Return the sums of the values, of their squares and of their sizes.
+    """
+    word, shift = field * bits >> 5, field * bits & 31
+    mask, base = np.uint32(((1 << bits) - 1) << shift), _F(level)
+    total = squares = sizes = _F(0)
+    for product in range(len(scale)):
+        row = word + product * (len(rows) // len(scale)) if product else word
+        gain = scale[product, channel] / _F(1 << shift)  # the field is masked where it lies, and not shifted down
+        total = squares = sizes = _F(0)
+        if bits < 32 and product == 0:  # the usual case, kept free of choices
+            for time in range(len(out)):
+                out[time] = value = gain * _F(np.uint32(rows[row, time] & mask)) + base
+                total, squares, sizes = total + value, squares + value * value, sizes + abs(value)
+        else:
+            for time in range(len(out)):
+                stored = np.uint32(rows[row, time] & mask)
+                value = gain * (stored.view(_F) if bits == 32 else _F(stored)) + (out[time] if product else base)
+                out[time] = value
+                total, squares, sizes = total + value, squares + value * value, sizes + abs(value)
+    return total, squares, sizes
+
+
+@_compiled
+def _sums_of_present(values: np.ndarray, padding: np.ndarray) -> tuple[float, float, float, int]:
+    """The same sums in double precision, and the count, without what is padding or masked. That becomes zero."""
+    total, squares, sizes, count = 0.0, 0.0, 0.0, 0
     for time in range(len(values)):
-        total += values[time]
-        squares += values[time] * values[time]
-        sizes += abs(values[time])
-    mean, power, size = np.float64(total), np.float64(squares), np.float64(sizes)
-    if not (1e-27 < squares < 1e33 or sizes == 0):  # samples are masked, or the squares beyond single precision
-        mean = power = size = np.float64(0)
-        for time in range(len(values)):
-            present = abs(values[time]) < np.inf
-            n_present -= not present
-            values[time] = values[time] if present else _F(0)
-            mean += np.float64(values[time])
-            power += np.float64(values[time]) ** 2
-            size += np.float64(abs(values[time]))
-    return mean / max(n_present, 1), power / max(n_present, 1), size / max(n_present, 1)
+        present = (abs(values[time]) < np.inf) & (not padding[time])
+        values[time] = values[time] if present else _F(0)
+        value = np.float64(values[time])
+        total, squares, sizes, count = total + value, squares + value * value, sizes + abs(value), count + present
+    return total, squares, sizes, count
 
 
 @_compiled
@@ -105,7 +135,7 @@ def add_to_sub_bands(
     are `imposed` instead, unless that is empty.
     """
     n_samples, n_channels = len(padding), len(bands)
-    values, ramp, n_present = np.empty(n_samples, _F), np.empty(n_samples, _F), n_samples
+    values, ramp, n_present = _scratch(n_samples), _scratch(n_samples), n_samples
     for time in range(n_samples):
         n_present -= padding[time]
         ramp[time] = 0 if padding[time] else time / n_samples  # the level moves gradually, so as to make no step
@@ -124,8 +154,12 @@ def add_to_sub_bands(
         mean = power = size = 0.0
         for _ in range(1 if seen else 2):  # a new channel's level is found first
             level += mean
-            _unpack(rows, bits, fields[channel], scale, channel, offset[channel] - level, values)
-            mean, power, size = _moments(values, padding, n_present)
+            sums = _unpack(rows, bits, fields[channel], scale, channel, offset[channel] - level, values)
+            mean, power, size, count = np.float64(sums[0]), np.float64(sums[1]), np.float64(sums[2]), n_samples
+            if n_present < n_samples or not (1e-27 < power < 1e33 or size == 0):  # or beyond single precision
+                mean, power, size, count = _sums_of_present(values, padding)
+            each = 1 / max(count, 1)
+            mean, power, size = mean * each, power * each, size * each
         if turn >= n_channels:
             weight = state[3, channel] * (min(gains[1, band] / gains[0, band], 1e4) ** 0.5 - 1)
         elif power - mean**2 <= 1e-4 * power + 1e-13 * level**2:  # constant, but for rounding
@@ -235,20 +269,17 @@ def best_boxcars(
     number plus the width. `baseline` has one value for `step` samples. One channel's white noise is `unit`.
     """
     n_bands, length = series.shape
-    summed, variance = np.zeros((n_bands + 1, _TILE + 2), _F), np.zeros(n_bands + 1)
-    values, boxes = np.zeros(_TILE + 32, _F), np.empty(_TILE, _F)
-    n_tiles = -(-length // (_TILE - 16))
+    summed, variance = _scratch((n_bands + 1) * (_TILE + 2)).reshape(n_bands + 1, _TILE + 2), np.zeros(n_bands + 1)
+    values, boxes = _scratch(_TILE + 32), _scratch(_TILE)
+    n_tiles = -(-length // 1024)
     for tile in range(n_tiles):
-        first = tile * length // n_tiles // 16 * 16
-        size = (length if tile == n_tiles - 1 else (tile + 1) * length // n_tiles // 16 * 16) - first
+        first = tile * length // n_tiles // 64 * 64  # whole vectors
+        size = (length if tile == n_tiles - 1 else (tile + 1) * length // n_tiles // 64 * 64) - first
         held = min(size + 2, length - first)
         for band in range(n_bands):
-            since = first // step
-            for block in range(-(-held // step)):
-                level, at = (
-                    baseline[band, np.uint64(min(since + block, baseline.shape[1] - 1))],
-                    np.uint64(block * step),
-                )
+            since, last = first // step, baseline.shape[1] - 1
+            for block in range(-(-held // step)):  # 16 at a time, whatever the step: the next writes over the rest
+                level, at = baseline[band, np.uint64(min(since + block, last))], np.uint64(block * step)
                 for time in range(16):
                     values[at + np.uint64(time)] = level
             for time in range(held):
@@ -264,14 +295,14 @@ def best_boxcars(
             low, high = bands[number, 0], bands[number, 1]
             white = (variance[high] - variance[low]) ** 0.5
             one = _F(threshold * white if narrowest == 1 else np.inf)
-            two, three, passed = _F(threshold * white * 2**0.5), _F(threshold * white * 3**0.5), False
-            for time in range(size):
+            two, three, below = _F(threshold * white * 2**0.5), _F(threshold * white * 3**0.5), np.int32(-1)
+            for time in range(size):  # only the signs matter, and they are quicker to gather than comparisons
                 single = summed[high, time] - summed[low, time]
                 pair = single + summed[high, time + 1] - summed[low, time + 1]
-                passed |= (
-                    (single > one) | (pair > two) | (pair + summed[high, time + 2] - summed[low, time + 2] > three)
-                )
-            if not passed or white == 0:
+                triple = pair + summed[high, time + 2] - summed[low, time + 2]
+                signs = _F(single - one).view(np.int32) & _F(pair - two).view(np.int32)
+                below = np.int32(below & signs & _F(triple - three).view(np.int32))
+            if below < 0 or white == 0:
                 continue
             for time in range(size + 2):
                 values[time] = summed[high, time] - summed[low, time]

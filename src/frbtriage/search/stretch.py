@@ -12,7 +12,7 @@ from frbtriage.core.noise import block_sums, running_median
 from frbtriage.core.thresholds import BURST_SNR
 from frbtriage.core.waterfall import MIN_SAMPLES
 from frbtriage.plumbing.errors import InputError
-from frbtriage.search.boxcars import Box, brightest_boxes
+from frbtriage.search.boxcars import Box, brightest_boxes, halved
 from frbtriage.search.common_mode import boxes_above_common_level
 from frbtriage.search.dedisperse import Dedisperser
 from frbtriage.search.detections import Findings, accept, drop_those_among_rfi
@@ -79,15 +79,20 @@ def _boxes(
     columns, first = series.dedispersed if flattened is None else flattened, series.origin
     if stop - start < 0.9 * columns.shape[1]:  # otherwise the copy would cost more than it saves
         columns, first = np.ascontiguousarray(columns[:, start - first : stop - first]), start
-    boxes, baselines = list[Box](), list[Box]()
-    for box in brightest_boxes(columns, first, series.n_live, threshold, series.data.widest):
+    halvings, boxes, baselines = halved(columns), list[Box](), list[Box]()
+    for box in brightest_boxes(halvings, first, series.n_live, threshold, series.data.widest):
         if start <= box.centre < stop:
             is_part = any(abs(box.centre - one.centre) < 2 * one.width > 3 * box.width for one in boxes[:_MOST_HOSTS])
             (baselines if not is_part and _is_baseline(box, series) else boxes).append(box)
-    for wide in boxes_above_common_level(series, start, stop, threshold + 0.3) if flattened is None else ():
-        if not any(wide.low < box.high and box.low < wide.high and wide.coincides_with(box) for box in boxes):
+    for wide in boxes_above_common_level(halvings, first, series, threshold + 0.3) if flattened is None else ():
+        if start <= wide.centre < stop and not any(_explains(box, wide) for box in boxes):
             boxes.append(wide)
     return boxes, baselines
+
+
+def _explains(box: Box, wide: Box) -> bool:
+    is_inside = box.snr > wide.snr and box.width < wide.width and wide.start <= box.centre <= wide.stop
+    return wide.low < box.high and box.low < wide.high and (is_inside or wide.coincides_with(box))
 
 
 def _is_one_swept_burst(boxes: list[Box], found: Findings, threshold: float) -> bool:

@@ -1,6 +1,7 @@
 """A stretch of a recording as a few time series, one for each sub-band."""
 
 from bisect import bisect_left, bisect_right
+from functools import cached_property
 
 import numpy as np
 
@@ -22,9 +23,7 @@ class SubBands:
         least, most = int(data.earliest.min()), int(data.latest.max())
         self.data, self.origin, self.end = data, start + least - most, stop + most - least
         self.flashes: list[Flash] = []
-        shape = data.n_bands, self.end - self.origin
-        self.dedispersed, self._raw = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
-        self._is_subtracted, self._stop = np.zeros(shape, bool), stop + most
+        self.dedispersed, self._stop = np.zeros((data.n_bands, self.end - self.origin), np.float32), stop + most
         self._starts: list[int] = []
         self._weights: list[np.ndarray] = []
         live = np.zeros(len(data.shifts), bool)
@@ -35,6 +34,14 @@ class SubBands:
                 live |= weights > 0
         self._is_made = np.zeros(len(self._starts), bool)
         self.n_live = np.bincount(data.bands[live], minlength=data.n_bands).astype(float)
+
+    @cached_property
+    def _raw(self) -> np.ndarray:
+        return np.zeros(self.dedispersed.shape, np.float32)
+
+    @cached_property
+    def _is_subtracted(self) -> np.ndarray:
+        return np.zeros(self.dedispersed.shape, bool)
 
     def raw(self, start: int, stop: int) -> np.ndarray:
         """The series without dedispersion. Most stretches never need them, so they are made on demand."""

@@ -13,7 +13,7 @@ from frbtriage.core.recording import Recording
 from frbtriage.core.thresholds import BURST_SNR, SEARCH_SNR
 from frbtriage.core.waterfall import Waterfall
 from frbtriage.prepare.neighbours import are_two_bursts
-from frbtriage.search.boxcars import brightest_boxes
+from frbtriage.search.boxcars import brightest_boxes, halved
 from frbtriage.search.cutout import cut_out, cut_out_at
 from frbtriage.search.dedisperse import Dedisperser
 from frbtriage.search.detections import Detection, Findings
@@ -77,7 +77,7 @@ def _undispersed(data: Dedisperser) -> str:
         return ""
     series = SubBands(data, 0, data.n_samples)
     raw = np.ascontiguousarray(series.raw(0, data.n_samples))
-    boxes = brightest_boxes(raw, 0, series.n_live, 10, data.widest // 8)
+    boxes = brightest_boxes(halved(raw), 0, series.n_live, 10, data.widest // 8)
     boxes = [box for box in boxes if 4 * (box.high - box.low) >= data.n_bands]
     if not boxes or any(are_two_bursts((box.centre - boxes[0].centre) * data.dt_s, 0) for box in boxes):
         return ""
