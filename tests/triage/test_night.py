@@ -70,6 +70,23 @@ def test_a_bright_pulse_claims_its_own_smear_but_no_narrow_burst_far_along_its_t
     assert [Night().add([bright, faint])[1]["duplicate_of"] for faint in (smear, frb)] == [bright["id"], None]
 
 
+@pytest.mark.parametrize("late_s", [-0.03, 0.02, 0.47])
+def test_a_burst_that_crosses_a_cut_out_at_another_dm_yields_to_its_own_row(late_s):
+    own, stray = burst(dm_data=502.0, snr=70), burst(time_s=10 + late_s, dm=501, dm_data=26.0, snr=117)
+    for pair in ([own, stray], [stray, own]):
+        rows = {row["id"]: row for row in Night().add(pair)}
+        assert (rows[own["id"]]["duplicate_of"], rows[stray["id"]]["duplicate_of"]) == (None, own["id"])
+        assert alerts(one_by_one(pair)) == [True, False]
+    assert alerts(one_by_one([stray | {"p_none": 0.45}, own])) == [False, True]
+    assert alerts(Night().add([stray, burst(time_s=11.5, dm_data=502.0)])) == [True, True]
+
+
+def test_a_burst_listed_only_at_a_wrong_dm_still_claims_its_smear_but_not_its_sources_next_burst():
+    stray = burst(dm_data=250.0, snr=100)
+    smear, following = burst(time_s=9.98, dm=560, dm_data=560.0, snr=12), burst(time_s=10.15, dm_data=250.0)
+    assert column(Night().add([stray, smear, following]), "duplicate_of") == [None, stray["id"], None]
+
+
 def test_an_undated_file_written_anew_is_another_burst():
     assert alerts(one_by_one([burst(start_mjd=None, name="latest", snr=snr) for snr in (20, 15)])) == [True, True]
 

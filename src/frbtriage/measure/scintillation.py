@@ -44,7 +44,7 @@ def measure_scintillation(waterfall: Waterfall, prepared: Prepared, measurement:
     spectrum = Spectrum.of(own, waterfall.data)
     power = Power.of(spectrum)
     if (power is None or power.excess_sigma() < 3) and not spectrum.strays():
-        return power and _unresolved(spectrum, power, power.least_shown())
+        return None if power is None else _unresolved(spectrum, power, power.least_shown())
     spectrum = Spectrum.of(OwnChannels.of(waterfall, prepared, measurement, n_off=_FULL_OFF) or own, waterfall.data)
     return _fitted(spectrum.refitted(len(measurement.components)))
 
@@ -53,7 +53,7 @@ def _fitted(spectrum: Spectrum) -> Scintillation | None:
     if (power := Power.of(spectrum)) is None:
         return None
     rough = power.search()
-    if rough.gain < DETECTION / 2 or rough.index < _MIN_INDEX:
+    if rough.gain < DETECTION / 2 or rough.modulation < _MIN_INDEX:
         return _unresolved(spectrum, power, power.least_shown())
     if rough.width < 1:
         return _unresolved(spectrum, power, rough.widest)
@@ -61,10 +61,10 @@ def _fitted(spectrum: Spectrum) -> Scintillation | None:
         return None
     found = fit_scintles(spectrum, rough)
     # A few shallow humps may be the burst's own spectrum, so weaker scintles must be more numerous.
-    if found.width > min(found.index, 1) * power.span / FEWEST_SCINTLES:
+    if found.width > min(found.modulation, 1) * power.span / FEWEST_SCINTLES:
         return None
     width_mhz, width_err = found.width * spectrum.channel_mhz, found.width_err * spectrum.channel_mhz
-    return Scintillation(width_mhz, width_err, False, found.index, found.index_err, found.freq_mhz)
+    return Scintillation(width_mhz, width_err, False, found.modulation, found.modulation_err, found.freq_mhz)
 
 
 def _unresolved(spectrum: Spectrum, power: Power, limit: float | None) -> Scintillation | None:

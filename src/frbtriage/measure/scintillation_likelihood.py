@@ -14,11 +14,6 @@ import numpy as np
 from frbtriage.measure.scintillation_power import Rough, index_prior
 from frbtriage.measure.scintillation_spectrum import Spectrum
 
-_LAWS = (
-    lambda lag: 1 / (1 + lag**2),
-    lambda lag: np.interp(lag, *_kolmogorov()),
-    lambda lag: 2 ** -np.minimum(lag**2, 60),
-)
 _LAW_PRIOR = np.array([0.5, 0.1, 0.4])  # Lorentzian, Kolmogorov, Gaussian
 _SCALINGS = (0, 4)  # the bandwidth goes as frequency to one of these powers
 _INDEX_SPREAD = 0.15
@@ -39,8 +34,8 @@ class Fitted(NamedTuple):
 
     width: float
     width_err: float
-    index: float
-    index_err: float
+    modulation: float
+    modulation_err: float
     freq_mhz: float
 
 
@@ -68,7 +63,7 @@ def fit_scintles(spectrum: Spectrum, rough: Rough) -> Fitted:
     bins = _binned(spectrum, rough)
     ref_mhz = float(np.average(bins.freq_mhz, weights=bins.worth))
     trials = _TRIALS + round(np.log(rough.width / bins.size) / np.log(_STEP))
-    indices = _INDEX_RATIOS * min(rough.index, 0.9)
+    indices = _INDEX_RATIOS * min(rough.modulation, 0.9)
     chi2, log_det = _trials(bins, bins.size * spectrum.channel_mhz, ref_mhz, trials, indices)
 
     by_width, by_index = _interpolation(trials.shape[1]), _interpolation(len(indices))
@@ -119,7 +114,7 @@ def _binned(spectrum: Spectrum, rough: Rough) -> _Bins:
 def _trials(bins: _Bins, bin_mhz: float, ref_mhz: float, trials: np.ndarray, indices: np.ndarray) -> np.ndarray:
     """Chi-square and ln(determinant), each by scaling, law, width and index. Blocks are taken as independent."""
     n_bins = len(bins.value)
-    length = max(min(_LONGEST_BLOCK, 1.5 * _LONGEST_BLOCK**2 / n_bins), _SHORTEST_BLOCK)
+    length = max(min(_LONGEST_BLOCK, 3 * _LONGEST_BLOCK**2 // (2 * n_bins)), _SHORTEST_BLOCK)
     offset = bins.freq_mhz - ref_mhz
     powers = np.vander(offset / np.sqrt(np.average(offset**2, weights=bins.worth)), 3)  # for the envelope's own error
     found = np.zeros((2, len(_SCALINGS), *trials.shape, len(indices)))
@@ -151,7 +146,8 @@ def _trials(bins: _Bins, bin_mhz: float, ref_mhz: float, trials: np.ndarray, ind
 def _autocorrelation(law: int, trial: int, n_lags: int) -> np.ndarray:
     """For a width of `_STEP ** trial` bins, averaged over a bin."""
     lag = np.abs(np.arange(-_FINE, n_lags + _FINE)) / _FINE / _STEP**trial
-    return np.convolve(_LAWS[law](lag), np.bartlett(2 * _FINE + 1) / _FINE, "valid")
+    laws = 1 / (1 + lag**2), np.interp(lag, *_kolmogorov()), 2 ** -np.minimum(lag**2, 60)
+    return np.convolve(laws[law], np.bartlett(2 * _FINE + 1) / _FINE, "valid")
 
 
 @cache

@@ -32,7 +32,7 @@ class Rough(NamedTuple):
     gain: float
     width: float
     widest: float
-    index: float
+    modulation: float
     correlation: np.ndarray
 
 

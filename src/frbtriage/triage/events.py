@@ -17,6 +17,8 @@ _SLOT_S, _LONGEST_S = 4.0, 300.0
 _BOXCAR_SIGMAS = 2.8  # the boxcar that best fits a Gaussian
 _LEAST_WIDTH_S = 0.01  # with no fit, or when two cut-outs disagree on which part is the brightest
 _MOST_SMEARED = 6  # a fit finds a smeared pulse's whole width, so a narrow one has a DM of its own
+_STRAY_WIDTHS = 10  # a burst that swept over this many of its widths was only crossing another candidate's cut-out
+_SAME_DM, _SAME_DM_SHARE = 10.0, 0.03
 _USUAL_BAND_MHZ = (1200.0, 1500.0)  # for rows that give none
 
 
@@ -24,7 +26,10 @@ _USUAL_BAND_MHZ = (1200.0, 1500.0)  # for rows that give none
 class Event:
     """A row's detection, with those that turned out to be its duplicates.
 
-    `clock` is None where times are dates, and else that of `own_clock`.
+    Attributes:
+        clock: None where times are dates, and else that of `own_clock`.
+        cut_dm: The DM at which it was cut out.
+        stray_s: Where that was far from its own, the sweep that was left, within which its time is uncertain; else 0.
     """
 
     id: str
@@ -35,6 +40,8 @@ class Event:
     beam: Hashable
     position: tuple[float, float, float] | None
     credible: bool
+    cut_dm: float | None
+    stray_s: float
     alerted: bool = False
     beams: list[tuple[Hashable, float]] = field(default_factory=list)
 
@@ -51,14 +58,33 @@ class Event:
         detection = Detection(time_s, dm, max(width_s, _LEAST_WIDTH_S), row["snr"])
         beam = None if row.get("beam") is None else (row.get("telescope"), row["beam"])
         clock = None if dated else own_clock(row)
-        return cls(row["id"], row.get("name"), clock, detection, band_mhz, beam, position_of(row), credible)
+        cut_dm = row.get("dm_data")
+        sweep_s = 0.0 if cut_dm is None else float(delay_s(abs(dm - cut_dm), *band_mhz))
+        stray_s = sweep_s if sweep_s > _STRAY_WIDTHS * detection.width_s else 0.0
+        position = position_of(row)
+        return cls(row["id"], row.get("name"), clock, detection, band_mhz, beam, position, credible, cut_dm, stray_s)
 
     @cached_property
     def span_s(self) -> tuple[float, float]:
         """From its arrival at infinite frequency to that at the bottom of the band. Duplicates' spans overlap."""
         time_s, dm, width_s, _ = self.detection
         early_s, late_s = delay_s(abs(dm), [math.inf, self.band_mhz[0]], self.band_mhz[1]).tolist()
-        return time_s + max(early_s - width_s, -_LONGEST_S), time_s + min(late_s + width_s, _LONGEST_S)
+        slack_s = width_s + self.stray_s
+        return time_s + max(early_s - slack_s, -_LONGEST_S), time_s + min(late_s + slack_s, _LONGEST_S)
+
+    def strays_from(self, other: "Event") -> bool:
+        """Whether this may be the other burst, caught on its way through a cut-out at another DM."""
+        (time_s, dm, *_), (other_s, other_dm, *_) = self.detection, other.detection
+        return (
+            self.stray_s > other.stray_s
+            and self.cut_dm != other.cut_dm
+            and abs(time_s - other_s) <= self.stray_s
+            and abs(dm - other_dm) <= _SAME_DM + _SAME_DM_SHARE * other_dm
+        )
+
+    def outranks(self, other: "Event") -> bool:
+        """Of two detections of one event. A stray's S/N may be that of the RFI for which it was cut out."""
+        return other.strays_from(self) or (not self.strays_from(other) and self.detection.snr >= other.detection.snr)
 
     def is_same(self, other: "Event") -> bool:
         if self.id == other.id or (self.clock is not None and self.name == other.name):
@@ -67,7 +93,8 @@ class Event:
         low_mhz, top_mhz = min(bright.band_mhz[0], faint.band_mhz[0]), bright.band_mhz[1]
         moved_s = faint.detection.time_s + delay_s(faint.detection.dm, top_mhz, faint.band_mhz[1])
         sweep_s = delay_s(1, low_mhz, top_mhz)
-        if not explains(bright.detection, faint.detection._replace(time_s=moved_s), sweep_s, _MOST_SMEARED):
+        on_track = explains(bright.detection, faint.detection._replace(time_s=moved_s), sweep_s, _MOST_SMEARED)
+        if not (on_track or self.strays_from(other) or other.strays_from(self)):
             return False
         if self.beam != other.beam or self.position is None or other.position is None:
             return True
@@ -99,13 +126,28 @@ class Events:
 
     def same_as(self, event: Event) -> Event | None:
         """The brightest event of which this is another detection. What may be RFI cannot claim a credible burst."""
+        return max(self._same(event), key=lambda one: (one.alerted, one.detection.snr), default=None)
+
+    def hold_source_of(self, stray: Event) -> bool:
+        return any(map(stray.strays_from, self._same(stray)))
+
+    def _same(self, event: Event) -> list[Event]:
         near = dict.fromkeys(one for slot in self._slots_of(event) for one in self._slots.get(slot, ()))
         start_s, stop_s = event.span_s
         near_enough = (one for one in near if one.span_s[0] <= stop_s and start_s <= one.span_s[1])
-        same = [one for one in near_enough if (one.credible or not event.credible) and one.is_same(event)]
-        return max(same, key=lambda one: (one.alerted, one.detection.snr), default=None)
+        return [one for one in near_enough if (one.credible or not event.credible) and one.is_same(event)]
 
     @staticmethod
     def _slots_of(event: Event) -> list[tuple[Hashable, int]]:
         first, last = (math.floor(time_s / _SLOT_S) for time_s in event.span_s)
         return [(event.clock, slot) for slot in range(first, last + 1)]
+
+
+def strays_last(events: list[tuple[Row, Event]]) -> list[tuple[Row, Event]]:
+    """In the same order, but for those that strayed from another of them."""
+    if not any(event.stray_s for _, event in events):
+        return events
+    every = Events()
+    for _, event in events:
+        every.add(event)
+    return sorted(events, key=lambda pair: pair[1].stray_s if pair[1].stray_s and every.hold_source_of(pair[1]) else 0)

@@ -7,7 +7,7 @@ from frbtriage.core.flags import Flag
 from frbtriage.core.rows import Row, best_dm, flags_with, is_burst
 from frbtriage.sky.milky_way import Origin
 from frbtriage.triage.associate import Coincidence
-from frbtriage.triage.events import Event, Events
+from frbtriage.triage.events import Event, Events, strays_last
 from frbtriage.triage.gain import has_measured_redshift
 from frbtriage.triage.groups import LIKELY_COINCIDENCE, Group, Groups, KnownSource, Membership
 from frbtriage.triage.priority import ALERT_ABOVE, Weights, priority_columns
@@ -79,11 +79,10 @@ class Night:
     def _merge(self, bursts: list[Row]) -> list[tuple[Row, Event]]:
         """Mark duplicates, and events in many beams. Return the rows that are new events."""
         fresh: dict[Event, Row] = {}
-        for row in bursts:
-            if not (event := Event.of(row, credible=is_credible(row))):
-                continue
+        timed = [(row, event) for row in bursts if (event := Event.of(row, credible=is_credible(row)))]
+        for row, event in strays_last(timed):
             best = self._events.same_as(event)
-            stands = best and (best in fresh or best.alerted or best.detection.snr >= row["snr"])
+            stands = best and (best in fresh or best.alerted or best.outranks(event))
             if best and stands and best.id != row.get("replaces"):
                 row["duplicate_of"], event.beams = best.id, best.beams
             else:
