@@ -158,7 +158,9 @@ def test_a_bad_line_of_text_is_named(tmp_path, line, cause):
     ("n_samples", "sigma", "finish", "factor", "flags"),
     [
         (256, 0.7, None, 8, ()),
-        (256, None, None, 8, ()),
+        (256, None, None, 8, ("dt_uncertain",)),
+        (256, 0.7, "normalised", 8, ()),
+        (256, 6, "normalised", 8, ("dt_uncertain",)),
         (1000, 6, None, 1, ()),
         (1000, 6, "normalised", 8, ()),
         (256, 0.7, "whole numbers", 1, ()),

@@ -152,6 +152,13 @@ def test_a_label_is_doubted_only_where_the_noise_speaks_against_it(tmp_path):
     assert likeness(whole(other), NOISE[0] + NOISE[1]) > 0.99 and other.flags == ("header_overruled",)
 
 
+@pytest.mark.parametrize("write", FOUR_PRODUCTS, ids=["search", "fold"])
+def test_a_label_of_feeds_that_neither_levels_nor_noise_bear_out_is_flagged(tmp_path, write):
+    assert "polarisation_assumed" in io.open(write(tmp_path / "a", NOISE, "AABBCRCI")).flags
+    level_feeds = feeds() - feeds().mean(axis=2, keepdims=True)
+    assert "polarisation_assumed" not in io.open(write(tmp_path / "b", level_feeds, "AABBCRCI")).flags
+
+
 def test_a_users_word_goes_before_the_levels(tmp_path):
     recording = io.open(FOUR_PRODUCTS[0](tmp_path / "a", feeds(), "AABBCRCI"), Options(polarisation="IQUV"))
     assert likeness(whole(recording), NOISE[0]) > 0.99 and recording.flags == ()

@@ -102,9 +102,9 @@ def _with_products(reading: _Reading, stated: str | None, samples: np.ndarray) -
     if stated is None:
         return _either_kind(reading)
     # Without a hint the burst has no say, since a linearly polarised one is brighter in I + Q than in I.
-    if stated == "IQUV" and evidence.hint_at_feeds(samples):
-        return [reading, replace(reading, products="AABB").flagged(Flag.HEADER_OVERRULED)]
-    return [reading]
+    if not evidence.hint_at_feeds(samples):
+        return [reading.flagged(Flag.POLARISATION_ASSUMED) if stated == "AABB" else reading]
+    return [reading, *[replace(reading, products="AABB").flagged(Flag.HEADER_OVERRULED)] * (stated == "IQUV")]
 
 
 def _either_kind(reading: _Reading) -> list[_Reading]:

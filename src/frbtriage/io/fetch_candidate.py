@@ -82,7 +82,8 @@ def _binning(data: np.ndarray, width: float | None, n_read: float, pulse: _Pulse
         return 1, True
     finite = data[np.isfinite(data)].astype(float)
     if finite.size and abs(finite.std() - 1) < 1e-4 and abs(np.median(finite)) < 1e-4:  # as the script leaves them
-        return factor, True
+        looks_unbinned = pulse is not None and max(0.6 * width, 6) <= pulse.width <= 2 * width
+        return factor, not (looks_unbinned and n_samples == _USUAL_LENGTH)
     never_averaged = data.dtype.kind == "f" and np.array_equal(finite, np.rint(finite))
     if never_averaged or abs(n_samples - n_read) < 2 + 1e-3 * n_read:
         return 1, True
@@ -92,8 +93,9 @@ def _binning(data: np.ndarray, width: float | None, n_read: float, pulse: _Pulse
         return factor, by_length == factor
     if pulse is not None and pulse.width >= max(0.6 * width, 6 if by_length == 1 else 12):
         return 1, by_length == 1
-    fits_unbinned = pulse is not None and pulse.width >= max(0.6 * width, 6)
-    return by_length, by_length == factor and not fits_unbinned
+    fits_unbinned = pulse is not None and pulse.width >= max(0.6 * width, 3)
+    # Any stretch can be cropped to the usual length, so that length needs a pulse to bear it out.
+    return by_length, by_length == factor and not fits_unbinned and (pulse is not None or n_samples != _USUAL_LENGTH)
 
 
 def _pulse(data: np.ndarray) -> _Pulse | None:

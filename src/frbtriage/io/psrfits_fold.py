@@ -51,9 +51,11 @@ def read(path: Path, options: Options) -> Recording:
 
     kind, flags = options.polarisation or subints.products, list(subints.flags)
     if subints.n_products == 4 and options.polarisation is None:
-        shown = evidence.products(products(0, min(n_bins, 64), 4).swapaxes(0, 1))
+        samples = products(0, min(n_bins, 64), 4).swapaxes(0, 1)
+        shown = evidence.products(samples)
+        is_borne_out = kind == ("AABB" if evidence.hint_at_feeds(samples) else "IQUV")
         flags += [Flag.HEADER_OVERRULED] * (None not in (shown, kind) and shown != kind)
-        flags += [Flag.POLARISATION_ASSUMED] * (shown is None and kind is None)
+        flags += [Flag.POLARISATION_ASSUMED] * (shown is None and not is_borne_out)
         kind = shown or kind
     kind = kind or "AABB"
 
