@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from frbtriage.batch.own_files import RESULTS, is_own_output
 from frbtriage.batch.results import Results
 from frbtriage.batch.resume import Checkpoint, open_checkpoint
 from frbtriage.batch.settings import PathLike, Settings, as_path, as_paths
-from frbtriage.batch.sifting import Sifting, duplicate_row
+from frbtriage.batch.sifting import Sifting, beam_of, duplicate_row
 from frbtriage.batch.tasks import is_detection, named_by_time, tasks_of, without_needless_none
 from frbtriage.core.columns import NESTED
 from frbtriage.core.options import Options
@@ -148,14 +149,16 @@ def _ranked(
         place: [for_ranking(sifting.flagged(place, one.row)) for one in classified(place)] for place in sorted(keys)
     }
 
-    def rows() -> Iterator[Row]:
-        for place, source in enumerate(found):
-            if place in read:
-                yield from read[place]
-            else:
-                yield for_ranking(duplicate_row(source, best=read[sifting.better[place]][0]))
-
-    judged = settings.night(ongoing=False).add(rows())[::-1]  # taken from the end, to free the memory as they go
+    # The night is judged from the rows that were read. Of the others it needs only to know their beams.
+    beams = {(found[place].path, beam_of(found[place])): place for place in sifting.better}.values()
+    witnesses = (duplicate_row(found[place], best=read[sifting.better[place]][0]) for place in beams)
+    night = settings.night(ongoing=False)
+    judged = iter(night.add(chain(chain.from_iterable(read.values()), witnesses)))
+    read = {place: list(islice(judged, len(rows))) for place, rows in read.items()}
     for place, source in enumerate(found):
-        for outcome in classified(place) if place in read else [Outcome({})]:
-            yield source, Outcome(outcome.row | rounded(judged.pop()), outcome.picture)
+        if place in read:
+            for outcome, row in zip(classified(place), read[place], strict=True):
+                yield source, Outcome(outcome.row | rounded(row), outcome.picture)
+        else:
+            row = for_ranking(duplicate_row(source, best=read[sifting.better[place]][0]))
+            yield source, Outcome(rounded(night.add([row])[0]))

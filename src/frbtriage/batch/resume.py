@@ -24,6 +24,7 @@ class Checkpoint:
 
     def __init__(self, journal: Journal, settings: Settings, *, pictures: bool) -> None:
         self._journal, self._settings, self._pictures = journal, settings, pictures
+        self._failed: dict[str, bool] = {}
         pipeline = settings.pipeline
         self._salt = fingerprint((__version__, pipeline, pictures, [stamp(file) for file in pipeline.files()]))
 
@@ -38,13 +39,20 @@ class Checkpoint:
         fresh = run_tasks(list(left.values()), self._settings, pictures=self._pictures)
         for outcomes, key in zip(track(fresh, "Classifying", len(left)), left, strict=True):
             self._journal.append(key, {"outcomes": [(one.row, one.picture) for one in outcomes]})
+            self._failed[key] = _any_failed(outcomes)
         return keys
 
     def outcomes(self, key: str) -> list[Outcome]:
         return [Outcome(*one) for one in self._journal[key]["outcomes"]]
 
     def failed(self, key: str) -> bool:
-        return any(one.row["status"] != "ok" for one in self.outcomes(key))
+        if key not in self._failed:
+            self._failed[key] = _any_failed(self.outcomes(key))
+        return self._failed[key]
+
+
+def _any_failed(outcomes: list[Outcome]) -> bool:
+    return any(one.row["status"] != "ok" for one in outcomes)
 
 
 @contextmanager

@@ -65,7 +65,7 @@ class Sifting:
                 [one.width_s for one in found],
                 [one.snr for one in found],
                 band_mhz=band_mhz,
-                beam=list(map(_beam, lines)),
+                beam=list(map(beam_of, lines)),
             )
             for place, best, many in zip(places, sifted.best.tolist(), sifted.many_beams.tolist(), strict=True):
                 if places[best] != place:
@@ -78,13 +78,13 @@ def _start_mjd(source: Source) -> float | None:
     return source.options.start_mjd or source.observation.start_mjd
 
 
-def _beam(source: Source) -> str | None:
+def beam_of(source: Source) -> str | None:
     return source.options.beam or source.observation.beam
 
 
 def _clock(source: Source) -> Hashable:
     """Files are sifted together only as the beams of one telescope. Other overlaps show once the rows are there."""
-    if _beam(source) is None:
+    if beam_of(source) is None:
         return source.path
     undated = _start_mjd(source) is None
     return source.observation.telescope, source.band_mhz, source.listed_in if undated else None
@@ -104,7 +104,7 @@ def duplicate_row(source: Source, best: Row) -> Row:
         "flags": "",
         "duplicate_of": best.get("duplicate_of") or best["id"],
         "priority": 0.0,
-        "beam": _beam(source),
+        "beam": beam_of(source),
     }
     row |= rounded({"snr": line.snr, "time_s": line.time_s, "dm_data": line.dm, "file": file, "name": row["name"]})
     row["mjd"] = start_mjd and start_mjd + line.time_s / DAY_S

@@ -13,7 +13,7 @@ from frbtriage.inputs.reading import burst_in
 from frbtriage.plumbing.errors import InputError
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Source:
     """A file and the options of `frbtriage.read`. It is cheap to send to another process.
 
