@@ -82,7 +82,8 @@ def _binning(data: np.ndarray, width: float | None, n_read: float, pulse: _Pulse
         return 1, True
     finite = data[np.isfinite(data)].astype(float)
     if finite.size and abs(finite.std() - 1) < 1e-4 and abs(np.median(finite)) < 1e-4:  # as the script leaves them
-        looks_unbinned = pulse is not None and max(0.6 * width, 6) <= pulse.width <= 2 * width
+        # Others normalise too. Binning by two or three changes a pulse too little to tell.
+        looks_unbinned = pulse is not None and factor >= 4 and 0.75 * width <= pulse.width <= 2 * width
         return factor, not (looks_unbinned and n_samples == _USUAL_LENGTH)
     never_averaged = data.dtype.kind == "f" and np.array_equal(finite, np.rint(finite))
     if never_averaged or abs(n_samples - n_read) < 2 + 1e-3 * n_read:

@@ -1,5 +1,6 @@
 """A coarse look at every DM, to say why a burst was not where it was expected. It is no blind search."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -92,7 +93,9 @@ def _sums_along_sweeps(rows: np.ndarray, lag: np.ndarray) -> np.ndarray:
         return rows
     half, length = len(rows) // 2, rows.shape[1]
     upper, lower = _sums_along_sweeps(rows[:half], lag[:half]), _sums_along_sweeps(rows[half:], lag[half:])
-    share = np.linspace(0, 1, int(np.ceil(lag[-1] - lag[0])) + 1)
+    share = np.arange((most := math.ceil(lag[-1] - lag[0])) + 1) / max(most, 1)
     in_upper, in_lower = (np.rint(share * (len(part) - 1)).astype(int) for part in (upper, lower))
-    delayed = np.lib.stride_tricks.sliding_window_view(np.pad(lower, ((0, 0), (0, length))), length, axis=1)
+    padded = np.zeros((len(lower), 2 * length), lower.dtype)
+    padded[:, :length] = lower
+    delayed = np.ndarray((len(lower), length + 1, length), padded.dtype, padded, 0, (*padded.strides, padded.itemsize))
     return upper[in_upper] + delayed[in_lower, np.minimum(np.rint(share * (lag[half] - lag[0])).astype(int), length)]
