@@ -20,6 +20,7 @@ _NOISE_WIDTHS = 16  # kept on either side, to measure the noise at the burst's w
 _MAX_CHANNEL_FACTOR = 3.0  # a channel this much noisier than most, at that width, is masked
 _TAIL_SNR = 10.0  # above this, wings and tail are kept out of the off-pulse samples
 _CLEARLY = 1.3  # how much longer, and then brighter, the burst on a flat baseline must be
+_RIVAL = 2.0  # how much brighter it must be to take the place of a compact pulse
 _QUIET_FACTOR = 3.0  # beside the sharpest part of a long burst, the noise seems larger than this
 
 
@@ -39,15 +40,18 @@ def locate_in_coloured_noise(
 
     box = replace(flat.box, start=flat.kept.start + flat.box.start)
     on = slice(flat.kept.start + flat.on.start, flat.kept.start + flat.on.stop)
-    if target.window or target.box or not overlap(seen.box.samples, on) or length(on) < _CLEARLY * length(seen.on):
+    if target.window or target.box or on.start == 0 or length(on) < _CLEARLY * length(seen.on):
         return found
     stands_alone = found.box.snr > COMPACT_SNR and found.noise_factor < _QUIET_FACTOR
-    if on.start == 0 or (stands_alone and box.width >= 6 * found.box.width):
+    is_rival = not overlap(seen.box.samples, on) or (stands_alone and box.width >= 6 * found.box.width)
+    if is_rival and ((target.expected is not None and target.miss_s(box) > 0) or not box.lies_inside(rough.shape[1])):
         return found
     others = seen.others.copy()
     others[on] = False
     whole = _settle(channels, stepped, weight, Sighting(box, on, seen.window, others, flat.other_pulses), target)
-    if whole is None or whole.box.snr <= _CLEARLY * found.box.snr:
+    if whole is None or whole.box.snr <= (_RIVAL if is_rival else _CLEARLY) * found.box.snr:
+        return found
+    if is_rival and (whole.noise_factor > _CLEARLY or length(whole.on) > len(whole.off) / 2 or whole.is_slanted()):
         return found
     return found if seen.box.lies_inside(rough.shape[1]) and whole.is_baseline() else whole
 

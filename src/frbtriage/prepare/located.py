@@ -6,11 +6,12 @@ import numpy as np
 
 from frbtriage.core.noise import block_sums
 from frbtriage.core.thresholds import BURST_SNR
-from frbtriage.prepare.find import Box, are_alike, best_box_in, sub_band_series
+from frbtriage.prepare.find import N_FINEST, Box, are_alike, best_box_in, sub_band_series
 from frbtriage.prepare.off_pulse import OffPulseNoise
 
 REACH = 192  # the fewest samples that are kept on either side of a burst
 _TROUGH_SHARE = 0.3
+_SLANT = 0.25  # the correlation of frequency with time
 NEAR_S = 0.02  # a pulse this near the candidate's time is the candidate, whatever else there is
 
 
@@ -63,6 +64,13 @@ class Located:
         step = max(self.box.width // 16, 1)
         trough = best_box_in(-block_sums(series, step), len(self.data)).snr / self.noise_factor
         return trough > max(_TROUGH_SHARE * self.box.snr, BURST_SNR)
+
+    def is_slanted(self) -> bool:
+        """Whether the emission comes later at higher frequencies, as dedispersed RFI does."""
+        image = np.maximum(sub_band_series(self.data[:, self.on], self.weight)[-N_FINEST:], 0) ** 2
+        band, time = np.indices(image.shape).reshape(2, -1)
+        spread = np.cov(band, time, aweights=np.maximum(image.ravel() - 1, 0) + 1e-9)
+        return bool(spread[0, 1] > _SLANT * np.sqrt(spread[0, 0] * spread[1, 1]))
 
 
 def surroundings(on: slice, n_samples: int, least: int = REACH) -> slice:

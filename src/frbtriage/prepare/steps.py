@@ -19,6 +19,7 @@ from frbtriage.prepare.white_noise import locate_in_white_noise
 
 _EXTENT_PIXELS = 72  # the most that a burst may span in the network's window
 _WIDTH_PIXELS = 12
+_KEPT_SNR = 0.7  # a DM at which less than this share is left has sharpened only one part
 _SWEEP_PIXELS = 2.5  # smearing leaves no finer detail, and its flat top would pass for components
 
 
@@ -50,7 +51,8 @@ def prepare(waterfall: Waterfall, *, refine_dm: bool = True, window_ms: float | 
     if target.expected is not None and not target.window:  # the candidate's time is at the top of the band
         box = replace(prepared.box, start=prepared.kept.start + prepared.box.start)
         target = replace(target, expected=box.centre, box=target.box and box)
-    return replace(_locate(moved, waterfall, target), dm_offset=dm_offset, shifts=shifts)
+    refined = replace(_locate(moved, waterfall, target), dm_offset=dm_offset, shifts=shifts)
+    return refined if refined.snr > _KEPT_SNR * prepared.snr else prepared
 
 
 def _locate(channels: Channels, waterfall: Waterfall, target: Target) -> Prepared:

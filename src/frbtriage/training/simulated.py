@@ -62,7 +62,7 @@ def _fills_the_window(drawn: Simulation, burst: Burst, prepared: Prepared) -> bo
         for part in burst.components
     ]
     shown = range(max(first, 0), min(first + N_PIXELS * prepared.scale, prepared.valid.shape[1]))
-    return len(samples) == 1 or sum(at in shown and prepared.valid[:, at].any() for at in samples) > 1
+    return len(samples) == 1 or len([at for at in samples if at in shown and prepared.valid[:, at].any()]) > 1
 
 
 def prepared_draw(
