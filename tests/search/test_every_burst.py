@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from frbtriage import Waterfall, io, search
+from frbtriage.core.dispersion import delay_s, shift_channels
 from frbtriage.core.options import Options
 from frbtriage.core.recording import Recording
 from frbtriage.search.peak import peak
@@ -114,6 +115,42 @@ def test_a_burst_inside_a_long_undispersed_swell_is_kept(width):
     data[:16] += writers.burst(FREQ, DT, 6000, time_s=2, dm=2000, snr=60, seed=None)[:16]
     data += 0.7 * np.exp(-0.5 * ((np.arange(6000) - 2200) / width) ** 2)
     assert times(data, dm=2000) == pytest.approx([2], abs=2 * DT)
+
+
+@pytest.mark.parametrize("kind", sweeps.KINDS)
+def test_a_wide_faint_burst_is_found_among_steps_and_swells(kind):
+    data = scene((3, 17, 0.05, kind), dm=150)
+    data[:, 3600:] -= 0.4
+    data[:, :2000] += 0.3 * np.sin(np.arange(2000) * np.pi / 2000) ** 2
+    assert times(data, dm=150) == pytest.approx([3.05], abs=0.2)
+
+
+def cut_out_less(waterfall, wanted, dm):
+    """What a cut-out holds besides `wanted`, in which each row has a median of zero."""
+    shifts = np.rint(delay_s(dm, FREQ, FREQ.max()) / DT).astype(int) + round(waterfall.start_s / DT)
+    wanted = shift_channels(wanted, shifts, fill=np.nan)[::-1, : waterfall.data.shape[1]]
+    left = waterfall.data - wanted
+    return left - np.nanmedian(left, axis=1, keepdims=True), wanted
+
+
+@settings(max_examples=12)
+@given(st.sampled_from([2, 30, 300]), st.sampled_from([40, 2000]), st.sampled_from(sweeps.KINDS), st.integers(0, 99))
+def test_a_cut_out_loses_a_step_and_keeps_the_fluence(dm, snr, kind, seed):
+    clean, noise = scene((2, snr, 5e-3, kind), n_samples=4000, dm=dm, seed=seed), scene(n_samples=4000, seed=seed)
+    (waterfall,) = found_in(clean + (np.arange(4000) > 1900), dm=dm)
+    left, burst = cut_out_less(waterfall, clean, dm)[0], cut_out_less(waterfall, clean - noise, dm)[1]
+    assert np.nanstd(left) < 0.15
+    assert abs(np.nansum(left[burst > 0.01 * np.nanmax(burst)])) < 0.1 * np.nansum(burst)
+
+
+def test_rfi_beside_a_burst_is_masked_in_its_cut_out():
+    clean = scene((2, 20), n_samples=4000)
+    data = clean.copy()
+    data[0, 2080:2130] += 8
+    (waterfall,) = found_in(data)
+    left, _ = cut_out_less(waterfall, clean, DM)
+    assert np.nanmax(left) < 1 and np.isnan(left).mean() < 0.02
+    assert waterfall.boxcar.snr == pytest.approx(20, rel=0.2) and np.ptp(waterfall.boxcar.band_mhz) > 200
 
 
 def test_a_mask_is_applied_before_the_search(tmp_path):

@@ -4,10 +4,10 @@ import numpy as np
 
 from frbtriage.core.noise import block_sums, chance_variance, median
 from frbtriage.search.boxcars import Box, brightest_boxes, halved
+from frbtriage.search.level_fit import FEWEST_BANDS, bridged, fit_level, known_median
 from frbtriage.search.sub_bands import SubBands
 
 _MAX_STEPS, _MAX_VALUES = 4096, 2**22  # of the common level, and of the channels from which it is taken
-_FEWEST_BANDS = 4
 _SHORTEST = 8  # samples; what is briefer is a flash
 
 
@@ -23,7 +23,7 @@ def boxes_above_common_level(halvings: list[np.ndarray], start: int, series: Sub
     places = np.arange(len(live))[:, None], (lags - lags.min())[:, None] + np.arange(rows.shape[1])
     recorded = np.full((len(live), rows.shape[1] + np.ptp(lags)), np.nan, np.float32)
     recorded[places] = np.where(rows[live] == 0, np.nan, rows[live] / counts)
-    rows[live] -= _known_median(recorded.T)[places[1]] * counts * (rows[live] != 0)
+    rows[live] -= known_median(recorded.T)[places[1]] * counts * (rows[live] != 0)
     boxes = brightest_boxes(halved(rows), 0, series.n_live, threshold, data.widest // step)
     return [Box(box.low, box.high, start + box.start * step, box.width * step, box.snr) for box in boxes]
 
@@ -55,12 +55,11 @@ def remove_common_level(
     band_mean = (rows * weights).sum(axis=0) / np.maximum(every, 1)
     if spared is not None:
         lit = slice(spared.low, spared.high)
-        weights[lit] *= (times + step < spared.start + data.earliest[lit, None]) | (
-            times - step > spared.stop + data.latest[lit, None]
-        )
-    if (common := _common_level(rows, weights)) is None:
+        arrives, leaves = spared.start + data.earliest[lit, None], spared.stop + data.latest[lit, None]
+        weights[lit] *= (times + step < arrives) | (times - step > leaves)
+    if (common := fit_level(rows, weights)) is None:
         return False
-    level, gains = _bridged(common[0], band_mean, every), common[1]
+    level, gains = bridged(common[0], band_mean, every), common[1]
     scale = noise[np.argsort(data.ascending)[channels]] * gains[data.bands[channels]]
     for shift in np.unique(shifts):
         lagging = shifts == shift
@@ -72,11 +71,11 @@ def remove_common_level(
 def _is_steady(blocks: np.ndarray, n_live: np.ndarray) -> bool:
     """Whether the binned sub-bands, and their median, are white noise. It saves reading the channels again."""
     rows = blocks[n_live > 0] / n_live[n_live > 0, None] ** 0.5
-    if len(rows) < _FEWEST_BANDS or rows.shape[1] < 4:
+    if len(rows) < FEWEST_BANDS or rows.shape[1] < 4:
         return True
     rows -= rows.mean(axis=1, keepdims=True)
     shared = np.minimum(median(rows.T) ** 2 * len(rows) / 1.5, 16).mean()  # a burst counts for little
-    return max(median(rows.var(axis=1)), shared) < 1.1 * chance_variance(rows.shape[1] - 1, 3)
+    return float(np.maximum(median(rows.var(axis=1)), shared)) < 1.1 * chance_variance(rows.shape[1] - 1, 3)
 
 
 def _white_noise(rows: np.ndarray) -> np.ndarray:
@@ -96,78 +95,7 @@ def _sub_bands(channels: np.ndarray, noise: np.ndarray, edges: np.ndarray) -> tu
     counts = np.maximum(known.sum(axis=1, keepdims=True, dtype=np.float32), 1)
     channels = (channels - channels.sum(axis=1, keepdims=True) / counts) * known
     variance = np.vecdot(channels, channels) / counts[:, 0]
-    usable = variance < 2 * max(median(variance), 1)  # the others do something of their own
-    members = ((edges[:-1, None] <= np.arange(len(noise))) & (np.arange(len(noise)) < edges[1:, None]) & usable).astype(
-        np.float32
-    )
+    usable = variance < 2 * np.maximum(median(variance), 1)  # the others do something of their own
+    members = np.eye(len(edges) - 1, dtype=np.float32).repeat(np.diff(edges), axis=1) * usable
     weights = members @ known.astype(np.float32)
     return members @ channels / np.maximum(weights, 1), weights
-
-
-def _known_median(values: np.ndarray) -> np.ndarray:
-    """Along the last axis, of what is not NaN, or else zero."""
-    ordered, count = np.sort(values), np.isfinite(values).sum(axis=-1, keepdims=True)
-    middle = np.take_along_axis(ordered, np.concatenate([(count - 1) // 2, count // 2], axis=-1), axis=-1)
-    return np.nan_to_num(middle.mean(axis=-1))
-
-
-def _common_level(rows: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
-    """The level at each time and each row's gain for it, by alternating least squares that clip what one row does.
-
-    The level is NaN where too few rows have any weight.
-    """
-    weights = weights * (enough := np.count_nonzero(weights, axis=0) >= _FEWEST_BANDS)
-    if enough.sum() < 16:
-        return None
-    level, offsets = np.zeros(rows.shape[1]), np.zeros((len(rows), 1))
-    for _ in range(3):
-        level = _known_median(np.where(weights > 0, rows - offsets, np.nan).T)
-        offsets = _known_median(np.where(weights > 0, rows - level, np.nan))[:, None]
-    rows, gains = rows - offsets, np.ones(len(rows))
-    for _ in range(3):
-        left = (rows - gains[:, None] * level) * weights**0.5
-        variance = np.maximum((np.minimum(left**2, 25)).sum(axis=1) / np.maximum((weights > 0).sum(axis=1), 1), 1)
-        trust = weights / variance[:, None] / np.maximum(left**2 / (9 * variance[:, None]), 1)
-        precision = gains**2 @ trust
-        measured = gains @ (trust * rows) / np.maximum(precision, 1e-9)
-        level = _denoised(measured, precision)
-        totals = np.maximum(trust.sum(axis=1, keepdims=True), 1e-9)
-        centred = level - (trust @ level)[:, None] / totals
-        prior = 30  # gains are near one unless the level is strong enough to tell otherwise
-        gains = ((trust * centred * rows).sum(axis=1) + prior) / ((trust * centred**2).sum(axis=1) + prior)
-        rows = rows - (trust * (rows - gains[:, None] * level)).sum(axis=1, keepdims=True) / totals
-    return np.where(enough, level - level[enough].mean(), np.nan), gains
-
-
-def _bridged(level: np.ndarray, band_mean: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Cross each gap in a straight line, or in a step where the mean of the whole band jumps by just as much."""
-    known = np.flatnonzero(np.isfinite(level))
-    level = np.interp(np.arange(len(level)), known, level[known])
-    for gap in np.flatnonzero(np.diff(known) > 8):
-        inside = slice(known[gap], known[gap + 1] + 1)
-        before, after = level[inside][[0, -1]]
-        needed = int(72 / max((after - before) ** 2 * weights[inside].min(), 1e-3)) + 1  # to see the jump at 6 sigma
-        if 8 * needed < inside.stop - inside.start:
-            jumps = np.convolve(band_mean[inside], np.repeat([1, -1], needed), "valid") / (needed * (after - before))
-            if 0.6 < jumps.max() < 1.5:
-                level[inside] = np.where(np.arange(inside.stop - inside.start) < jumps.argmax() + needed, before, after)
-    return level
-
-
-def _denoised(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Smoothed as far as the noise calls for, so that a step stays sharp: a Wiener filter at each scale and place."""
-
-    def windowed(series: np.ndarray, half: int) -> np.ndarray:
-        total, at = np.concatenate([[0], series.cumsum()]), np.arange(len(series))
-        return total[np.minimum(at + half + 1, len(series))] - total[np.maximum(at - half, 0)]
-
-    smooth, half = np.zeros(len(values)), 1
-    while half < len(values) // 2:
-        means = windowed(weights * values, half) / np.maximum(windowed(weights, half), 1e-9)
-        detail, known = values - means, weights > 1e-6
-        power = detail**2 * weights / (2 / 3 if half == 1 else 0.2 / half)  # over what white noise gives
-        local = windowed(power, 2 * half) / np.maximum(windowed(known, 2 * half), 1)
-        gain = np.maximum(1 - 4 / np.maximum(local, 4), 1 - 1.5 / max(np.minimum(power[known], 30).mean(), 1.5))
-        smooth += gain * detail * known
-        values, half = means, 2 * half
-    return smooth + values

@@ -71,15 +71,15 @@ def accept(box: Box, found: Findings, threshold: float) -> bool:
     homes = [burst for burst in found.bursts if burst.takes(box, data.dt_s)]
     peak = homes[0].peak if len(homes) == 1 else None
     is_lesser = peak is not None and box.width <= 4 * peak.width and box.snr < 0.7 * peak.snr
-    if peak and is_lesser and abs(box.centre - peak.centre) < 2 * peak.width + box.width:
+    if peak and is_lesser and box.width <= peak.width and abs(box.centre - peak.centre) < 3 * peak.width:
         homes[0].parts.append(box)
         return True
     in_box = Pulse(**vars(box), lit=range(data.edges[box.low], data.edges[box.high]))
     if any(map(in_box.is_scrap_of, (one for one in found.rfi if one.snr > 2 * box.snr))):
         return False
     pulse = vet(box, found.series, [burst.peak for burst in found.bursts], found.rfi)
-    if is_lesser and pulse.rfi != UNDISPERSED and pulse.snr > BURST_SNR - 2:
-        homes[0].parts.append(box)
+    if is_lesser and pulse.rfi != UNDISPERSED and pulse.snr > 0.75 * min(box.snr, SEARCH_SNR):
+        homes[0].parts.append(min(box, pulse, key=lambda one: one.width))
         return True
     if pulse.under and not pulse.under.coincides_with(pulse):
         found.rfi.append(pulse.under)
@@ -99,7 +99,7 @@ def drop_those_among_rfi(found: Findings, turned_down: list[Box]) -> None:
         found.bursts = [burst for burst in found.bursts if burst not in doubtful]
         for burst in doubtful:  # a real pulse may have been taken for one of its parts
             for part in burst.parts:
-                if isinstance(part, Pulse) and part != burst.peak:
+                if isinstance(part, Pulse) and part != burst.peak and not part.rfi and part.snr >= BURST_SNR:
                     found.add(part, part)
 
 

@@ -46,7 +46,8 @@ def transpose(words: np.ndarray, rows: np.ndarray, padding: np.ndarray) -> None:
     for strip in range(0, tiled_words, 128):  # so that the rows being written stay in the cache
         for time in range(0, tiled_samples, 8):
             for word in range(strip, min(strip + 128, tiled_words), 8):
-                _transpose_tile(source + time * across + 4 * word, across, target + word * along + 4 * time, along)
+                here, there = source + time * across + 4 * word, target + word * along + 4 * time
+                _transpose_tile(here, across, there, along)  # type: ignore[call-arg]
     for time in range(n_samples):
         for word in range(tiled_words if time < tiled_samples else 0, n_words):
             rows[word, time] = words[time, word]

@@ -59,16 +59,22 @@ def _wander(boxcars: np.ndarray, width: int) -> float:
     return float(1 + beyond_chance((clipped_variance(bumps) / 1.5 - 1) * freedom, freedom) / freedom) ** 0.5
 
 
+def _middle(values: np.ndarray) -> float:
+    """`np.median`, several times as fast for so few."""
+    ordered = np.sort(values)
+    return float(ordered[len(values) // 2] + ordered[(len(values) - 1) // 2]) / 2
+
+
 def _level(boxcars: np.ndarray, widths: np.ndarray, wander: float) -> float:
     """The baseline under a pulse, from the boxcars so many `widths` from it: the higher side's if there is a step."""
     known = np.isfinite(boxcars)
     sides = [side for side in (known & (np.abs(widths - middle) < 4) for middle in (-4.5, 4.5)) if side.any()]
     if not sides:
-        return float(np.median(boxcars[known]))
-    levels = [np.median(boxcars[side]) for side in sides]
-    if np.ptp(levels) < 2 * wander:
-        return float(np.mean(levels))
+        return _middle(boxcars[known])
+    levels = [_middle(boxcars[side]) for side in sides]
+    if max(levels) - min(levels) < 2 * wander:
+        return sum(levels) / len(levels)
     # A slope shows on both sides, and a step on neither.
     slopes = [np.polyfit(widths[side], boxcars[side], 1)[0] if side.sum() > 1 else 0 for side in sides]
     slope = min(slopes, key=abs) if slopes[0] * slopes[1] > 0 else 0
-    return float(max(np.median(boxcars[side] - slope * widths[side]) for side in sides))
+    return max(_middle(boxcars[side] - slope * widths[side]) for side in sides)
