@@ -1,15 +1,18 @@
 """The boxes of sub-bands and samples that stand out of a set of series."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
+from frbtriage.core.thresholds import FAINT_SNR
 from frbtriage.search import kernels
 
 _NARROWER = 12  # a box so much narrower than another is not explained by it
 # The baseline follows means of 2^4 samples, nine at a time; of 2^2 for wide boxes, where it wanders most.
 _BASELINE_LEVELS = 4
+_SIBLING_WIDTHS = 20  # as far as the vetting looks
 _CACHED_VALUES = 2**15
 
 
@@ -77,6 +80,24 @@ def brightest_boxes(
             narrowest_at[start : start + width] = width
             boxes.append(Box(int(ranges[number, 0]), int(ranges[number, 1]), origin + start, width, value))
     return boxes
+
+
+def siblings_of(boxes: list[Box]) -> dict[Box, list[Box]]:
+    """For each, the clear boxes of its width and band that stand apart nearby. A train of pulses is no noise."""
+    clear = sorted((box for box in boxes if box.snr >= FAINT_SNR), key=lambda box: box.centre)
+    centres = [box.centre for box in clear]
+
+    def of(box: Box) -> list[Box]:
+        reach = max(_SIBLING_WIDTHS * box.width, 100)
+        near = clear[bisect_left(centres, box.centre - reach) : bisect_left(centres, box.centre + reach)]
+        return [
+            one
+            for one in near
+            if one.low < box.high and box.low < one.high and box.width / 2.5 < one.width < 2.5 * box.width
+            if abs(one.centre - box.centre) > one.width + box.width
+        ]
+
+    return {box: of(box) for box in boxes}
 
 
 @cache

@@ -1,5 +1,6 @@
 """Gathering vetted pulses into bursts, by the one rule for when two pulses are two bursts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from frbtriage.core.thresholds import BURST_SNR, SEARCH_SNR
@@ -65,7 +66,7 @@ class Findings:
         self.bursts.append(joined)
 
 
-def accept(box: Box, found: Findings, threshold: float) -> bool:
+def accept(box: Box, found: Findings, threshold: float, siblings: Sequence[Box]) -> bool:
     """Add a box to the burst that it is a part of, or as a new one, unless it is RFI or nothing."""
     data = found.data
     homes = [burst for burst in found.bursts if burst.takes(box, data.dt_s)]
@@ -77,7 +78,7 @@ def accept(box: Box, found: Findings, threshold: float) -> bool:
     in_box = Pulse(**vars(box), lit=range(data.edges[box.low], data.edges[box.high]))
     if any(map(in_box.is_scrap_of, (one for one in found.rfi if one.snr > 2 * box.snr))):
         return False
-    pulse = vet(box, found.series, [burst.peak for burst in found.bursts], found.rfi)
+    pulse = vet(box, found.series, [*(burst.peak for burst in found.bursts), *siblings], found.rfi)
     if is_lesser and pulse.rfi != UNDISPERSED and pulse.snr > 0.75 * min(box.snr, SEARCH_SNR):
         homes[0].parts.append(min(box, pulse, key=lambda one: one.width))
         return True

@@ -46,7 +46,7 @@ def _above_neighbours(boxcars: np.ndarray, at: int, width: int) -> float:
         return 0.0
     # A step has no height on one side, and the top of a swell has four times as much at twice the distance.
     swell = np.fmax(boxcars[at] - (boxcars[at - 2 * lag] + boxcars[at + 2 * lag]) / 2 - bump, 0) / 3
-    return min(bump - swell, 1.5 * least) / max(clipped_variance(bumps), 1.5) ** 0.5
+    return min(bump - swell, 1.5 * least) / max(float(clipped_variance(bumps)), 1.5) ** 0.5
 
 
 def _wander(boxcars: np.ndarray, width: int) -> float:

@@ -12,7 +12,7 @@ from frbtriage.core.noise import block_sums, running_median
 from frbtriage.core.thresholds import BURST_SNR
 from frbtriage.core.waterfall import MIN_SAMPLES
 from frbtriage.plumbing.errors import InputError
-from frbtriage.search.boxcars import Box, brightest_boxes, halved
+from frbtriage.search.boxcars import Box, brightest_boxes, halved, siblings_of
 from frbtriage.search.common_mode import boxes_above_common_level
 from frbtriage.search.dedisperse import Dedisperser
 from frbtriage.search.detections import Findings, accept, drop_those_among_rfi
@@ -54,7 +54,7 @@ def search_stretch(data: Dedisperser, start: int, stop: int, threshold: float = 
             found.rfi += [Pulse(**vars(streak), rfi=UNDISPERSED) for streak in streaks]
             continue
         judged.update(replace(box, snr=0) for box in boxes)
-        turned_down = [box for box in boxes if not accept(box, found, threshold)]
+        turned_down = [box for box, near in siblings_of(boxes).items() if not accept(box, found, threshold, near)]
         alarms += turned_down
         if all(box.snr < BURST_SNR + 1 for box in turned_down + baselines):
             break
@@ -80,10 +80,11 @@ def _boxes(
     if stop - start < 0.9 * columns.shape[1]:  # otherwise the copy would cost more than it saves
         columns, first = np.ascontiguousarray(columns[:, start - first : stop - first]), start
     halvings, boxes, baselines = halved(columns), list[Box](), list[Box]()
-    for box in brightest_boxes(halvings, first, series.n_live, threshold, series.data.widest):
+    raised = brightest_boxes(halvings, first, series.n_live, threshold, series.data.widest)
+    for box, siblings in siblings_of(raised).items():
         if start <= box.centre < stop:
             is_part = any(abs(box.centre - one.centre) < 2 * one.width > 3 * box.width for one in boxes[:_MOST_HOSTS])
-            (baselines if not is_part and _is_baseline(box, series) else boxes).append(box)
+            (baselines if not is_part and _is_baseline(box, series, siblings) else boxes).append(box)
     for wide in boxes_above_common_level(halvings, first, series, threshold + 0.3) if flattened is None else ():
         if start <= wide.centre < stop and not any(_explains(box, wide) for box in boxes):
             boxes.append(wide)
@@ -100,18 +101,23 @@ def _is_one_swept_burst(boxes: list[Box], found: Findings, threshold: float) -> 
     if not boxes or any(abs(box.centre - boxes[0].centre) > 2 * boxes[0].width for box in boxes):
         return False
     trial = Findings(found.series)
-    if all(accept(box, trial, threshold) for box in boxes) and trial.bursts[0].peak.is_swept:
+    if all(accept(box, trial, threshold, ()) for box in boxes) and trial.bursts[0].peak.is_swept:
         found.bursts = trial.bursts
     return bool(found.bursts)
 
 
-def _is_baseline(box: Box, series: SubBands) -> bool:
+def _is_baseline(box: Box, series: SubBands, siblings: list[Box]) -> bool:
     """Whether the series alone show a box to be a step or a swell. Vetting it would mean reading much again."""
     if (factor := box.width // 4) < 2:
         return False
     start = box.start - series.origin
     before = min(start // factor, 80)
     profile = block_sums(series.dedispersed[box.low : box.high, start - before * factor : start + 84 * factor], factor)
+    if profile.shape[1] < before + 4:  # at the very end
+        return False
+    for one in siblings:
+        first, last = ((sample - box.start) // factor + before for sample in (one.start, one.stop))
+        profile[:, max(first - 2, 0) : max(last + 2, 0)] = 0
     counts = (profile != 0).T @ series.n_live[box.low : box.high]
     return boxcar_snr(profile.sum(axis=0), counts, slice(before, before + 4)) < BURST_SNR / 2
 

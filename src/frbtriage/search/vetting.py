@@ -25,10 +25,10 @@ _DRIFTS = (0.7, 1.5, 3)  # in widths of a box, across its band
 _SIDE_WIDTHS, _SIDE_PIXELS = 16, 80  # how much is read on either side, for the noise
 
 
-def vet(box: Box, series: SubBands, brighter: Sequence[Box], rfi: Sequence[Pulse]) -> Pulse:
+def vet(box: Box, series: SubBands, others: Sequence[Box], rfi: Sequence[Pulse]) -> Pulse:
     """The pulse in a box, at the S/N that is left when steps and coloured noise are allowed for.
 
-    The flashes and the much briefer `rfi` are masked, and the `brighter` pulses nearby are kept out of the noise.
+    The flashes and the much briefer `rfi` are masked, and the `others` nearby are kept out of the noise.
     A doubtful pulse gets a second hearing without the band's common level.
     """
     data, factor = series.data, max(box.width // 5, 1)
@@ -38,7 +38,7 @@ def vet(box: Box, series: SubBands, brighter: Sequence[Box], rfi: Sequence[Pulse
     image = data.cut(channels, origin, 2 * side + width, factor, series.flashes)
     briefer = (one for one in rfi if 4 * one.width < box.width)
     mask_rfi(image, data.edges[max(box.low - BESIDE, 0)], origin, factor, briefer)
-    for other in brighter:
+    for other in others:
         first, last = ((sample - origin) // factor for sample in (other.start - other.width, other.stop + other.width))
         if last < side or first > side + width:
             image[:, max(first, 0) : max(last + 1, 0)] = np.nan
@@ -53,7 +53,7 @@ def vet(box: Box, series: SubBands, brighter: Sequence[Box], rfi: Sequence[Pulse
     if pulse.snr < BURST_SNR or pulse.drifts or not (outgrown or (is_cut_short and not pulse.rfi)):
         return pulse
     width = pulse.width if outgrown else 2 * box.width  # it may be wider still
-    return vet(replace(box, start=int(pulse.centre - width / 2), width=width), series, brighter, rfi)
+    return vet(replace(box, start=int(pulse.centre - width / 2), width=width), series, others, rfi)
 
 
 def _judge(view: View, box: Box, data: Dedisperser) -> Pulse:
