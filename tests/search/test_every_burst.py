@@ -201,3 +201,9 @@ def test_a_very_long_sweep_is_binned(monkeypatch):
 )
 def test_real_recordings(shared_data, name, dm, expected):
     assert times(io.open(shared_data / "telescopes" / name), dm=dm) == pytest.approx(expected, abs=2e-3)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_components_of_a_long_burst_are_not_each_others_noise(seed):
+    snrs = np.random.default_rng(seed).uniform(15, 40, 9)
+    assert len(times(scene(*[(1 + 0.02 * k, snr) for k, snr in enumerate(snrs)], n_samples=3000, seed=seed))) == 1

@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from frbtriage.core.thresholds import FAINT_SNR
+from frbtriage.core.thresholds import BURST_SNR
 from frbtriage.search import kernels
 
 _NARROWER = 12  # a box so much narrower than another is not explained by it
@@ -84,7 +84,7 @@ def brightest_boxes(
 
 def siblings_of(boxes: list[Box]) -> dict[Box, list[Box]]:
     """For each, the clear boxes of its width and band that stand apart nearby. A train of pulses is no noise."""
-    clear = sorted((box for box in boxes if box.snr >= FAINT_SNR), key=lambda box: box.centre)
+    clear = sorted((box for box in boxes if box.snr >= BURST_SNR), key=lambda box: box.centre)
     centres = [box.centre for box in clear]
 
     def of(box: Box) -> list[Box]:
