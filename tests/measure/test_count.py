@@ -64,6 +64,36 @@ def test_parts_that_blend_in_the_profile_are_told_apart_by_their_spectra():
     assert [values["n_components"] for values in counts].count(2) >= 9
 
 
+def test_a_second_peak_that_fills_a_narrow_band_is_no_interference():
+    wide, narrow = (gaussian((FREQ[:, None] - centre) / sigma) for centre, sigma in ((1380, 60), (1310, 12)))
+    counts = [
+        fitted(wide * gaussian(TIME / width) + 2 * narrow * gaussian(TIME / width - 8), 40, seed=seed).values
+        for seed, width, _ in draws(10)
+    ]
+    assert [values["n_components"] for values in counts].count(2) >= 9
+
+
+def test_a_faint_second_peak_lower_in_the_band_is_no_interference():
+    upper, lower = (gaussian((FREQ[:, None] - centre) / 35) for centre in (1440, 1340))
+    fits = [
+        fitted(upper * gaussian(TIME / width) + 0.65 * lower * gaussian(TIME / width - 9), 14, seed=seed)
+        for seed, width, _ in draws(10)
+    ]
+    assert sum(fit.values["n_components"] == 2 and fit.evidence.belonging > 0 for fit in fits) >= 9
+
+
+def test_a_scattered_scintillating_pulse_in_16_channels_is_two_only_with_a_second_peak():
+    freq_mhz, right = np.linspace(412, 788, 16), 0
+    for seed, width, snr in draws(6):
+        rng, keep = np.random.default_rng(seed), np.exp(-((freq_mhz / 600) ** 4) / width)
+        for second in (0, 0.6):
+            pulse = gaussian(TIME / width) + second * gaussian(TIME / width - 4.5)
+            image = np.array([rng.gamma(2) * lfilter([1 - one], [1, -one], pulse) for one in keep])
+            data = image * 2 * snr / np.linalg.norm(image) + rng.standard_normal(image.shape)
+            right += measure(prepare(Waterfall(data, freq_mhz, DT_S))).values["n_components"] == 1 + bool(second)
+    assert right >= 11
+
+
 def wander(rng):
     return 0.15 * lfilter([0.3], [1, -0.95], rng.standard_normal(2 * len(TIME)))[len(TIME) :]
 

@@ -15,6 +15,7 @@ _POOR_SIGMAS = 5.0
 _POOR_REDUCED_CHI2 = 1.5
 _POOR_SHARE = 0.1
 _SURE = 100.0  # sigmas
+_SURE_ODDS = 10.0
 
 
 class Goodness(NamedTuple):
@@ -62,8 +63,7 @@ def evidence(fit: Fit, found: SearchResult, values: dict, dm: float | None, good
     total, share = power.sum(axis=1), power.sum(axis=0) / power.sum()
     significance = np.sort(np.sqrt(total / fit.excess_noise))
     width = np.sqrt(np.average(own[:, VARIANCE], weights=total) + fit.params[SMEAR] + 0.3 * fit.params[TAIL] ** 2 + 0.1)
-    height = fit.spectra**2 @ bands.height
-    bandwidth = np.sqrt(np.mean(fit.spectra**2 @ bands.height**2 - height**2).clip(0) + 1e-6)
+    height, bandwidth = fit.heights[0], np.sqrt(np.mean(fit.heights[1] ** 2))
     drift, drift_err = values["drift_mhz_per_ms"], values["drift_mhz_per_ms_err"]
     delay = np.sqrt(max(share @ bands.delay**2 - (share @ bands.delay) ** 2, 0))
     known = bool(dm) and values["dm_err"] is not None
@@ -71,7 +71,8 @@ def evidence(fit: Fit, found: SearchResult, values: dict, dm: float | None, good
         significance=fit.snr / np.sqrt(fit.noise_inflation),
         second_significance=significance[-2] if len(own) > 1 else 0,
         next_gain=found.next_gain,
-        separation=min(found.separation, _SURE),
+        separation=np.exp(np.clip(found.apart_odds, -_SURE_ODDS, _SURE_ODDS) / 5),
+        belonging=np.clip(found.belongs_odds, -_SURE_ODDS, _SURE_ODDS),
         drift_sigmas=np.clip(drift / (drift_err + 1e-12), -_SURE, _SURE) if len(own) > 1 else 0,
         drift_share=(height[own[:, ARRIVAL].argmin()] - height[own[:, ARRIVAL].argmax()]) / bandwidth,
         band_share=min(1 / (share**2 / bands.breadth).sum() / bands.breadth.sum(), 1),

@@ -1,6 +1,6 @@
 """The data binned no finer than the burst needs: a few dozen sub-bands, and pixels that widen away from the pulses."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -66,6 +66,7 @@ class Bands:
     own_sweep: float
     fix_dm: bool
     spans: np.ndarray | None = None
+    _noise_factors: dict[tuple[int, int, int], float] = field(default_factory=dict)
 
     @property
     def n_samples(self) -> int:
@@ -100,6 +101,14 @@ class Bands:
         """The rms in log frequency of a flat spectrum."""
         total, first, second = self.moments.sum(axis=1)
         return float(np.sqrt(second / total - (first / total) ** 2))
+
+    def noise_factor(self, width: float, first: int, last: int) -> float:
+        """The off-pulse noise in a boxcar over these bands, over white noise; kept for three widths an octave."""
+        key = round(2 ** (round(3 * np.log2(width)) / 3)), first, last
+        if key not in self._noise_factors:
+            channels = np.flatnonzero(self.members[first] | self.members[last])
+            self._noise_factors[key] = self.prepared.noise_factor_at(key[0], slice(channels[0], channels[-1] + 1))
+        return self._noise_factors[key]
 
     def reweighted(self, levels: np.ndarray) -> "Bands":
         """The same bands, given that each one's variance is `levels` times what was thought."""

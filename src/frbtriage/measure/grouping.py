@@ -1,9 +1,10 @@
 """Which Gaussians are components, and which only mend the shape of another.
 
 A plain pulse of any shape (skewed, Lorentzian, flat-topped, scattered) has one spectrum, and a profile that bends
-downward in one stretch only. A second component must show a bend of its own, or a spectrum of its own.
+downward in one stretch only. A second component shows a bend of its own, or a spectrum of its own.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain, pairwise
@@ -13,18 +14,19 @@ import numpy as np
 from frbtriage.measure import model
 from frbtriage.measure.grid import Bands
 from frbtriage.measure.model import ARRIVAL, FLUENCE, SLOPE, SMEAR, SWEEP, TAIL, VARIANCE
+from frbtriage.measure.odds import Traits, log, log_odds
 from frbtriage.measure.solve import Fit
 
 _RIPPLE = 0.015  # of a profile's height: what self-noise and quantisation leave in a bright pulse
-# The sigmas by which a profile must bend, against the gap over the summed widths. A flat top is fitted by Gaussians at
-# a gap near 1.1, and needs the strictest test.
-_GAPS, _BEND_SIGMAS = (1.2, 2.2), (3.0, 2.4)
-_APART = 0.66  # the least gap between two components that differ in spectrum
-# The cosine below which two spectra differ. Broad ones must differ much, as scattering tilts them through a pulse;
-# for band-limited ones a shift of 0.6 sigma is enough.
-_UNLIKE_BROAD, _UNLIKE_LIMITED = 0.6, 0.92
-_UNLIKE_CHI2 = 30.0
-_LEAST_SHARE = 0.25  # of its neighbour's fluence, for a component that no dip sets apart
+# The catalogues count no shoulder that is far fainter than its neighbour, unless a valley or its band sets it apart.
+_LEAST_FLUENCE, _VALLEY, _OTHER_BAND = 0.3, 0.85, 0.6
+_SLIGHT_ODDS = -1.0
+
+
+def is_slight(traits: Traits) -> np.ndarray:
+    """Whether a pair with these `Pairs.traits` is a pulse and such a shoulder."""
+    faint = traits["power_ratio"] + traits["width_ratio"] < 2 * np.log(_LEAST_FLUENCE)
+    return faint & (traits["valley"] > _VALLEY) & (traits["unlike"] < np.log(_OTHER_BAND))
 
 
 def held_in_place(fit: Fit, groups: list[list[int]]) -> Bands:
@@ -59,7 +61,6 @@ class Pairs:
         self._fit, own = fit, model.parts(fit.params)
         self._power = fit.component_power.sum(axis=1)
         self._sigma = np.sqrt(own[:, VARIANCE] + fit.params[SMEAR] + (0.3 * fit.params[TAIL]) ** 2 + 0.2)
-        self._fluence = np.sqrt(self._power * self._sigma)
         self.gap = np.abs(own[:, ARRIVAL, None] - own[:, ARRIVAL]) / (self._sigma[:, None] + self._sigma)
 
     @cached_property
@@ -100,42 +101,68 @@ class Pairs:
         dip = np.where(smooth[:, [start + margin]] < smooth[:, [stop + margin]], *dips)
         return np.maximum([bend.max(), np.minimum(bend, dip).max()], 0)
 
-    def margin(self, first: int, second: int) -> float:
-        """How clearly two Gaussians are two components. They are from 1 upward."""
-        gap, alike = self.gap[first, second], self._fit.likeness[first, second]
-        fainter = self._power[[first, second]].min()
-        less, more = np.sort(self._fluence[[first, second]])
-        limited = self._fit.prior.limited[[first, second]].min()
-        bend, dip = self.bend(first, second) / np.interp(gap, _GAPS, _BEND_SIGMAS)
-        by_spectrum = min(
-            (1 - alike) / (1 - _UNLIKE_BROAD - limited * (_UNLIKE_LIMITED - _UNLIKE_BROAD)),
-            2 * (1 - alike) * fainter / _UNLIKE_CHI2,
-            (gap + np.clip(0.75 - alike, 0, 0.5)) / _APART,
-        )
-        least = _LEAST_SHARE * min(alike / _UNLIKE_BROAD, 1) ** 2 + 1e-3
-        return float(max(dip, min(max(bend, by_spectrum), less / (least * more))))
+    def traits(self, first: int, second: int) -> Traits:
+        """What tells two components from one plain pulse. Ratios are of the lower Gaussian to the taller."""
+        fit, power, sigma = self._fit, self._power, self._sigma
+        low, tall = pair = sorted((first, second), key=lambda part: power[part] / sigma[part])
+        lag = model.parts(fit.params)[:, ARRIVAL] - model.parts(fit.params)[tall, ARRIVAL]
+        opposite = np.sqrt(power[(lag * lag[low] < 0) & (self.gap[tall] < 2)].max(initial=0))
+        (bend, dip), (height, bandwidth) = self.bend(low, tall), fit.heights
+        unlike, images = 1 - fit.likeness[low, tall], fit.model.images[pair]
+        profiles = self._upright[1]
+        (start, stop), whole = np.sort(peaks := profiles[pair].argmax(axis=1)), profiles.sum(axis=0) + 1e-9
+        return {
+            "gap": np.arcsinh(self.gap[low, tall]),
+            "overlap": np.vdot(*images) / np.sqrt(np.vdot(images[0], images[0]) * np.vdot(images[1], images[1])),
+            "bend": np.arcsinh(bend / 2),
+            "dip": np.arcsinh(dip / 2),
+            "valley": whole[start : stop + 1].min() / whole[peaks].min(),
+            "own_share": profiles[low, peaks[0]] / whole[peaks[0]],
+            "bridged": 1 - profiles[pair, start : stop + 1].sum(axis=0).min() / whole[start : stop + 1].min(),
+            "later": np.sign(lag[low]),
+            "other_wing": opposite / (opposite + np.sqrt(power[low])),
+            "power": log(power[pair].min() / fit.excess_noise[pair].max()),
+            "power_ratio": log(power[low] / power[tall]),
+            "width": log(sigma[tall]),
+            "width_ratio": log(sigma[low] / sigma[tall]),
+            "tail": np.arcsinh(fit.params[TAIL] / sigma[tall]),
+            "unlike": log(unlike + 0.002),
+            "unlike_chi2": np.arcsinh(unlike * power[pair].min() / 5),
+            "band_limited": fit.prior.limited[pair].min(),
+            "fall": np.arcsinh(np.sign(lag[low]) * (height[tall] - height[low]) / bandwidth[tall]),
+            "bandwidth_ratio": log(bandwidth[low] / bandwidth[tall]),
+        }
 
-    def groups(self) -> list[list[int]]:
-        """The Gaussians of each component. From the tallest down, each joins one beside it or starts its own."""
+    def odds(self, first: int, second: int) -> float:
+        """The log odds that two Gaussians are two components."""
+        odds = float(log_odds("apart", traits := self.traits(first, second)))
+        return min(odds, _SLIGHT_ODDS) if is_slight(traits) else odds
+
+    def groups(self, odds: Callable[[int, int], float]) -> tuple[list[list[int]], float]:
+        """The Gaussians of each component, and the best `odds` that any had of starting a second.
+
+        From the tallest down, each joins one beside it or starts its own.
+        """
         profiles = self._upright[1]
         groups: list[list[int]] = []
-        peaks = profiles.argmax(axis=1)
+        peaks, best = profiles.argmax(axis=1), -np.inf
         for part in np.argsort(-profiles.max(axis=1)).tolist():
             near = sorted(groups, key=lambda group: self.gap[part, group[0]])
             sides = [[group for group in near if side * (peaks[group[0]] - peaks[part]) >= 0] for side in (-1, 1)]
             beside = [min(side, key=lambda group: abs(peaks[group[0]] - peaks[part])) for side in sides if side]
             near = [group for group in near if group in beside or self.gap[part, group[0]] < 1]
-            home = next((group for group in near if self.margin(part, group[0]) < 1), None)
-            if home is None:
-                groups.append([part])
-            else:
+            least, home = min(((odds(part, group[0]), group) for group in near), default=(-np.inf, []))
+            best = max(best, least)
+            if home and least < 0:
                 home.append(part)
-        return groups
+            else:
+                groups.append([part])
+        return groups, best
 
-    def closest(self) -> tuple[tuple[int, int], float]:
-        """The two neighbours in time that are hardest to tell apart, and their margin."""
+    def closest(self) -> tuple[int, int]:
+        """The two neighbours in time that are hardest to tell apart."""
         order = model.parts(self._fit.params)[:, ARRIVAL].argsort().tolist()
-        return min((((a, b), self.margin(a, b)) for a, b in pairwise(order)), key=lambda x: x[1])
+        return min(pairwise(order), key=lambda pair: self.odds(*pair))
 
 
 def _smoothed(series: np.ndarray, sigma: float) -> np.ndarray:

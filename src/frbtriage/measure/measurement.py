@@ -34,8 +34,9 @@ class Evidence(NamedTuple):
         significance: The S/N against the off-pulse noise at the burst's own time scale and band.
         second_significance: The same for the second most significant component, or 0.
         next_gain: What the best Gaussian that was turned down would have explained, over what it needed to.
-        separation: How clearly the closest two components stand apart, from 1 upward. For one component it is under 1,
-            and says how near its parts came to being two.
+        separation: The fifth root of the odds that the two Gaussians which stand most clearly apart are two
+            components. They count as two from 1 upward.
+        belonging: The log odds that a second Gaussian is part of the burst, and no interference. It is kept above 0.
         drift_sigmas: The drift over its error, or 0 for one component.
         drift_share: The fall in frequency from the first component to the last, over their rms bandwidth.
         band_share: The share of the unmasked band that the burst fills.
@@ -51,6 +52,7 @@ class Evidence(NamedTuple):
     second_significance: float
     next_gain: float
     separation: float
+    belonging: float
     drift_sigmas: float
     drift_share: float
     band_share: float

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from frbtriage.core.noise import median
 from frbtriage.measure import model
 from frbtriage.measure.grid import Bands
 
@@ -39,10 +40,8 @@ def excess_noise(bands: Bands, params: np.ndarray) -> np.ndarray:
     if bands.prepared.noise is None:
         return excess
     for part, spectrum in enumerate(model.node_spectra(bands, params) @ bands.averages):
-        lit = spectrum >= 0.3 * spectrum.max()
-        channels = np.flatnonzero(bands.members[lit].any(axis=0))
-        if channels.size:
-            factor = bands.prepared.noise_factor_at(widths[part], slice(channels[0], channels[-1] + 1))
-            excess[part] = max(factor**2 / np.median(bands.levels[lit]), 1)
+        lit = np.flatnonzero(spectrum >= 0.3 * spectrum.max())
+        if lit.size and np.isfinite(widths[part]):
+            excess[part] = max(bands.noise_factor(widths[part], lit[0], lit[-1]) ** 2 / median(bands.levels[lit]), 1)
     measured = max(bands.prepared.noise.widest, bands.noise_length)
     return excess * np.maximum(widths / measured, 1) ** np.interp(excess, _WANDERING, (0, 1))

@@ -10,7 +10,11 @@ from frbtriage.measure import model
 from frbtriage.measure.grid import Bands
 from frbtriage.measure.model import CURVATURE, N_SHARED, SLOPE, SMEAR, TAIL_INDEX, TILT, VARIANCE
 
-_BURST_SCATTER, _COMPONENT_SCATTER = 5.5, 3.0  # of the steepness, between bursts and within one
+_LAW_SCATTER, _COMPONENT_SCATTER = 5.5, 3.0  # of the steepness, between bursts that slope and within one
+# A beam or a scintle also limits a band, but leaves a pulse upright. The prior has both kinds' mean and variance.
+_SLOPING_SHARE = 2 / 3
+_MEAN_STEEPNESS = _SLOPING_SHARE * STEEPNESS
+_BURST_VARIANCE = _SLOPING_SHARE * (_LAW_SCATTER**2 + STEEPNESS**2) - _MEAN_STEEPNESS**2
 _UPRIGHT_SCATTER = 0.01
 _FREE_SCATTER = 30.0  # at an imposed DM the data alone give the slope
 # A spectrum's rms in log frequency, and that over a flat spectrum's: from surely band-limited to surely broadband.
@@ -56,11 +60,11 @@ class Prior:
 
         width = np.sqrt(model.parts(params)[:, VARIANCE]) / (1 + model.mean_height(bands, spectra))
         sloping, root = width * self.limited, width * np.sqrt(self.limited)
-        model.parts(centre)[:, SLOPE] = STEEPNESS * sloping
+        model.parts(centre)[:, SLOPE] = _MEAN_STEEPNESS * sloping
         least = _FREE_SCATTER if bands.fix_dm else _UPRIGHT_SCATTER
         own = (_COMPONENT_SCATTER * root) ** 2 + least**2 * (width**2 + bands.fix_dm)
         self.slopes = slice(N_SHARED + SLOPE, None, model.N_OWN)
-        self.slope_precision = weight * np.linalg.inv(_BURST_SCATTER**2 * root[:, None] * root + np.diag(own))
+        self.slope_precision = weight * np.linalg.inv(_BURST_VARIANCE * root[:, None] * root + np.diag(own))
 
     def cost(self, params: np.ndarray) -> float:
         """Minus twice the log density. All but the slopes have long tails, and give way where the data insist."""

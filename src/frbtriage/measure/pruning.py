@@ -1,15 +1,13 @@
-"""What counts as a component: it must explain enough, stand apart from the others, and not be interference."""
+"""A Gaussian that is worth its parameters."""
 
 import numpy as np
 
 from frbtriage.measure import model
-from frbtriage.measure.grouping import Pairs, held_in_place, merged
-from frbtriage.measure.interference import without_interference
 from frbtriage.measure.model import ARRIVAL, TAIL, VARIANCE
 from frbtriage.measure.noise import excess_noise
 from frbtriage.measure.solve import Fit, pixels_for, settle
 
-_GAIN_CHI2 = 22.0  # what a further component must explain: five parameters, tried at many places
+_GAIN_CHI2 = 26.0  # what a further component must explain: six parameters, tried at many places
 _GAIN_SHARE = 0.002  # and this share of its neighbours' power, since no bright pulse is exactly Gaussian
 _FAR_GAIN_CHI2 = 38.0
 _MIN_POWER = 4.5**2
@@ -51,15 +49,8 @@ def _doubtful(fit: Fit, power: np.ndarray) -> list[int]:
 
 
 def pruned(fit: Fit) -> Fit | None:
-    """The fit with fewer Gaussians, if some are interference, part of another or no longer needed."""
-    bands, power = fit.pixels.bands.released(), fit.component_power.sum(axis=1)
-    if len(power) == 1:
-        return None
-    if (clean := without_interference(fit)) is not fit:
-        return clean
-    if len(groups := Pairs(fit).groups()) < len(power):
-        return settle(held_in_place(fit, groups), merged(fit, groups))
-    power = power / fit.excess_noise
+    """The fit with one Gaussian fewer, if one is too faint or no longer needed."""
+    bands, power = fit.pixels.bands.released(), fit.component_power.sum(axis=1) / fit.excess_noise
     if power.min() < _MIN_POWER:
         return settle(bands, model.without(fit.params, int(power.argmin())))
     for part in _doubtful(fit, power):

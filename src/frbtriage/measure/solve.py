@@ -99,6 +99,12 @@ class Fit:
         return self.spectra @ self.spectra.T
 
     @cached_property
+    def heights(self) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and the rms of each component's `Bands.height`, by its power."""
+        mean, square = self.pixels.bands.height ** [[1], [2]] @ (self.spectra**2).T
+        return mean, np.sqrt(np.maximum(square - mean**2, 1e-6))
+
+    @cached_property
     def excess_noise(self) -> np.ndarray:
         return excess_noise(self.pixels.bands, self.params)
 
@@ -167,18 +173,22 @@ def _step_limits(params: np.ndarray, bands: Bands, scattered: bool) -> tuple[np.
     return low, high
 
 
-def _bounded_step(matrix: np.ndarray, gradient: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+def _bounded_step(equations: NormalEquations, damping: float, low: np.ndarray, high: np.ndarray) -> np.ndarray:
     """Solve for the step, and again for the rest of it once some parameters are held at their limits."""
-    step, held, diagonal = np.linalg.solve(matrix, gradient), np.zeros(len(low), bool), matrix.diagonal()
-    for _ in range(3):
+    matrix, gradient, _ = equations
+    # Those that are at a bound and pressed against it are held from the start.
+    held = ((low >= 0) & (gradient <= 0)) | ((high <= 0) & (gradient >= 0))
+    inside, stiff, diagonal = np.zeros(len(low)), matrix.copy(), (1 + damping) * matrix.diagonal() + 1e-12
+    for _ in range(4):
+        grip = 1e9 * diagonal * held
+        stiff.flat[:: len(low) + 1] = diagonal + grip
+        step = np.linalg.solve(stiff, gradient + grip * inside)
         inside = np.minimum(np.maximum(step, low), high)
         crossed = (inside != step) & ~held
         if not np.count_nonzero(crossed):
-            return inside
+            break
         held |= crossed
-        grip = 1e9 * diagonal * held
-        step = np.linalg.solve(matrix + np.diag(grip), gradient + grip * inside)
-    return np.minimum(np.maximum(step, low), high)
+    return inside
 
 
 def minimise(fit: Fit, *, tolerance: float, scattered: bool = True, goal: float = np.inf, damping: float = 1e-3) -> Fit:
@@ -186,8 +196,7 @@ def minimise(fit: Fit, *, tolerance: float, scattered: bool = True, goal: float 
     for count in range(_MAX_STEPS):
         matrix, gradient, _ = fit.normal_equations
         low, high = _step_limits(fit.params, fit.pixels.bands, scattered)
-        damped = matrix + np.diag(damping * matrix.diagonal() + 1e-12)
-        step = _bounded_step(damped, gradient, low - fit.params, high - fit.params)
+        step = _bounded_step(fit.normal_equations, damping, low - fit.params, high - fit.params)
         promised = step @ (2 * gradient - matrix @ step)
         if 0 <= promised < tolerance and (damping <= 1e-3 or promised < 0.1 * tolerance):
             break

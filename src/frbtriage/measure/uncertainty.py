@@ -11,6 +11,7 @@ from frbtriage.measure.prior import Prior, clearly_curved
 from frbtriage.measure.solve import Fit, minimise
 
 _SCATTERING_CHI2 = 7.0  # what a scattering tail must explain to count as measured
+_BLENDED_SCATTERING_CHI2 = 12.0  # and where Gaussians were merged, since a blend is skewed too
 _GAIN_SCATTER = 0.05**2  # each channel is scaled by its noise, which is itself an estimate
 # These factors on the errors were set on simulations. A faint pulse can hide a blend or a tail that a bright one shows
 # as misfit, and the allowance for misfit alone makes a bright one's errors too large.
@@ -18,6 +19,7 @@ _SNRS, _WIDTH_ALLOWANCES = (20, 100), (1.2, 0.82)
 _TAIL_ALLOWANCE = 1.1
 _SPECTRAL_MISFIT = 0.2  # misfit is one of shape in time, and only this share of it bears on the spectra
 _BLEND_ERROR = 0.55  # of the variance, where each component stands for two Gaussians; no shape adds more
+_LEAST_SHAPE_ERROR = 0.06  # of the variance: a pulse can depart from a Gaussian by so much and leave no misfit
 _POLISH_DAMPING = 1e-6  # more would stop the fit short where the DM trades against the slopes
 _SHARPEST = 0.25**2  # a pulse narrower than this hides inside a sample, where derivatives say nothing
 
@@ -89,7 +91,7 @@ def _allowing_for_shape(covariance: np.ndarray, fit: Fit, inflation: float, n_me
     variance, known = (model.parts(values)[:, VARIANCE] for values in (fit.params, covariance.diagonal()))
     allowance = np.interp(fit.snr, _SNRS, _WIDTH_ALLOWANCES) ** 2
     excess = max((1 + _profile_misfit(fit)) / inflation - 1, 0)
-    skewed = allowance * known * excess
+    skewed = allowance * known * excess + (_LEAST_SHAPE_ERROR * variance) ** 2
     shape = np.minimum(
         skewed + (_BLEND_ERROR * variance * n_merged / len(variance)) ** 2, (_BLEND_ERROR * variance) ** 2
     )
@@ -136,7 +138,7 @@ def estimate(fit: Fit, misfit: float, n_merged: int) -> Estimate:
     tail, tail_error = fit.params[TAIL], np.sqrt(covariance[TAIL, TAIL])
     final = Estimate(fit, fit.params, covariance, modulation, None)
     if tail < 12 * tail_error:
-        needed = _SCATTERING_CHI2 * inflation
+        needed = (_BLENDED_SCATTERING_CHI2 if n_merged else _SCATTERING_CHI2) * inflation
         plain = minimise(
             _unscattered(fit), tolerance=0.05, scattered=False, goal=fit.cost + needed, damping=_POLISH_DAMPING
         )
