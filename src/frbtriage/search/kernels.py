@@ -4,52 +4,26 @@ Stored spectra are taken as 32-bit words and transposed whole, whatever their de
 row of words, and all further work runs along time, where it vectorises.
 """
 
-from typing import Any
-
 import numpy as np
-from llvmlite import ir
-from numba import njit, types
-from numba.extending import intrinsic
+from numba import njit
 
 _compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "arcp", "nsz"})
 _TILE = 1102  # at most; the samples that share one estimate of the noise
 _F = np.float32
 
 
-@intrinsic
-def _transpose_tile(_context: Any, source: Any, source_step: Any, target: Any, target_step: Any) -> Any:
-    """Copy 8 x 8 words, given the address and the bytes a row on both sides, in vector registers."""
-
-    def build(_context: Any, builder: ir.IRBuilder, _signature: Any, arguments: list[ir.Value]) -> None:
-        source, source_step, target, target_step = arguments
-        line = ir.VectorType(ir.IntType(32), 8)
-
-        def pointer(first: ir.Value, step: ir.Value, row: int) -> ir.Value:
-            return builder.inttoptr(builder.add(first, builder.mul(step, step.type(row))), line.as_pointer())
-
-        lines = [builder.load(pointer(source, source_step, row), align=1) for row in range(8)]
-        for _ in range(3):  # three perfect shuffles
-            halves = ir.Constant(line, [0, 8, 1, 9, 2, 10, 3, 11]), ir.Constant(line, [4, 12, 5, 13, 6, 14, 7, 15])
-            lines = [builder.shuffle_vector(lines[row], lines[row + 4], half) for row in range(4) for half in halves]
-        for row in range(8):
-            builder.store(lines[row], pointer(target, target_step, row), align=1)
-
-    return types.void(*[types.intp] * 4), build
-
-
 @_compiled
 def transpose(words: np.ndarray, rows: np.ndarray, padding: np.ndarray) -> None:
     """Copy (time, word) into `rows`, and mark the spectra that are zero or repeat a neighbour, as noise never does."""
     n_samples, n_words = words.shape
-    tiled_samples, tiled_words, across, along = n_samples // 8 * 8, n_words // 8 * 8, words.strides[0], rows.strides[0]
-    source, target = np.intp(words.ctypes.data), np.intp(rows.ctypes.data)
-    for strip in range(0, tiled_words, 128):  # so that the rows being written stay in the cache
-        for time in range(0, tiled_samples, 8):
-            for word in range(strip, min(strip + 128, tiled_words), 8):
-                here, there = source + time * across + 4 * word, target + word * along + 4 * time
-                _transpose_tile(here, across, there, along)  # type: ignore[call-arg]
-    for time in range(n_samples):
-        for word in range(tiled_words if time < tiled_samples else 0, n_words):
+    whole = n_samples // 8 * 8
+    for strip in range(0, n_words, 128):  # so that the rows being written stay in the cache
+        for first in range(0, whole, 8):
+            for word in range(strip, min(strip + 128, n_words)):
+                for step in range(8):
+                    rows[np.uint64(word), np.uint64(first + step)] = words[np.uint64(first + step), np.uint64(word)]
+    for time in range(whole, n_samples):
+        for word in range(n_words):
             rows[word, time] = words[time, word]
     for time in range(n_samples):
         word = 0
