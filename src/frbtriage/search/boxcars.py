@@ -13,7 +13,6 @@ _NARROWER = 12  # a box so much narrower than another is not explained by it
 # The baseline follows means of 2^4 samples, nine at a time; of 2^2 for wide boxes, where it wanders most.
 _BASELINE_LEVELS = 4
 _SIBLING_WIDTHS = 20  # as far as the vetting looks
-_CACHED_VALUES = 2**15
 
 
 @dataclass(frozen=True)
@@ -65,8 +64,10 @@ def brightest_boxes(
         depth = min(len(halvings) - 1 - level, _BASELINE_LEVELS - 2 * (level > 2 and 100 << level > widest))
         step, means = 2**depth, halvings[level + depth]
         snr, choice = np.zeros(binned.shape[1], np.float32), np.zeros(binned.shape[1], np.int16)
+        baseline = np.zeros_like(means)
+        kernels.running_ninther(means, baseline)
         unit, narrowest = 0.5 ** (level / 2), 2 if level else 1
-        kernels.best_boxcars(binned, _baseline(means), step, n_live, unit, ranges, narrowest, least, snr, choice)
+        kernels.best_boxcars(binned, baseline, step, n_live, unit, ranges, narrowest, least, snr, choice)
         if (at := np.flatnonzero(choice != 0)).size:
             found.append((snr[at], at << level, (choice[at] % 4).astype(int) << level, choice[at] // 4))
     if not found:
@@ -105,18 +106,3 @@ def _ranges(n_bands: int) -> np.ndarray:
     """Overlapping runs of sub-bands, from one to all, so spaced that a burst loses little S/N between them."""
     sizes = ((1, 1), (2, 1), (4, 2), (6, 2), (8, 4), (12, 4), (n_bands, 1))
     return np.array(sorted({(low, low + size) for size, step in sizes for low in range(0, n_bands - size + 1, step)}))
-
-
-def _baseline(means: np.ndarray) -> np.ndarray:
-    """Tukey's ninther, running: like a median of nine, it follows a step and ignores a pulse, at less cost."""
-    if means.shape[1] < 5:
-        return np.zeros_like(means)
-    baseline, size = np.empty_like(means), max(_CACHED_VALUES // means.shape[1], 1)
-    for first in range(0, len(means), size):
-        rows = means[first : first + size]
-        level = np.concatenate([rows[:, 4:0:-1], rows, rows[:, -2:-6:-1]], axis=1)
-        for gap in (1, 3):
-            before, at, after = level[:, : -2 * gap], level[:, gap:-gap], level[:, 2 * gap :]
-            level = np.maximum(np.minimum(before, at), np.minimum(np.maximum(before, at), after))
-        baseline[first : first + size] = level
-    return baseline

@@ -68,7 +68,7 @@ class Dedisperser:
         self.latest = np.maximum.reduceat(self.shifts[self.ascending], self.edges[:-1])
         spectrum = next(iter(recording.stored(0, recording.n_samples, 1)), None)
         fitting = _BLOCK_BYTES // (spectrum.values.nbytes if spectrum else 1)
-        self._block_samples = int(np.clip(fitting, 256, np.clip(_LEVEL_S / 2 / self.dt_s, 512, 2048))) // 64 * 64
+        self._block_samples = int(np.clip(fitting, 256, np.clip(_LEVEL_S / 2 / self.dt_s, 512, 4096))) // 64 * 64
 
     def covered(self, sample: float) -> float:
         """The share of the band in which a burst at this sample arrives during the recording."""

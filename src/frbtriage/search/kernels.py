@@ -110,10 +110,9 @@ def add_to_sub_bands(
     are `imposed` instead, unless that is empty.
     """
     n_samples, n_channels = len(padding), len(bands)
-    values, ramp, n_present = _scratch(n_samples), _scratch(n_samples), n_samples
+    values, n_present = _scratch(n_samples), n_samples
     for time in range(n_samples):
         n_present -= padding[time]
-        ramp[time] = 0 if padding[time] else time / n_samples  # the level moves gradually, so as to make no step
     changes, gains = np.zeros(n_channels), np.zeros((2, len(series)))
     for turn in range(2 * n_channels - len(imposed) if n_present else 0):
         channel = turn if turn < n_channels else turn - n_channels
@@ -152,10 +151,15 @@ def add_to_sub_bands(
             gains[1, band] += 1
         weight = imposed[channel] if len(imposed) else weight
         state[3, channel] += weight
-        gain, moved = _F(weight), _F(weight * changes[channel])
+        gain, moved = _F(weight), _F(weight * changes[channel] / n_samples)
         first = np.uint64(column - shifts[channel])
-        for time in range(n_samples):
-            series[band, first + np.uint64(time)] += gain * values[time] - moved * ramp[time]
+        if n_present == n_samples:  # the level moves gradually, so as to make no step
+            for time in range(n_samples):
+                series[band, first + np.uint64(time)] += gain * values[time] - moved * _F(np.int32(time))
+        else:
+            for time in range(n_samples):
+                value = gain * values[time] - moved * _F(np.int32(time))
+                series[band, first + np.uint64(time)] += _F(0) if padding[time] else value
 
 
 @_compiled
@@ -208,6 +212,29 @@ def halve(series: np.ndarray, out: np.ndarray) -> None:
     for band in range(len(out)):
         for time in range(out.shape[1]):
             out[band, time] = _F(0.5) * (series[band, np.uint64(2 * time)] + series[band, np.uint64(2 * time + 1)])
+
+
+@_compiled
+def _middle(one: float, two: float, three: float) -> float:
+    low, high = (one, two) if one < two else (two, one)
+    high = high if high < three else three
+    return low if low > high else high
+
+
+@_compiled
+def running_ninther(means: np.ndarray, out: np.ndarray) -> None:
+    """Tukey's ninther: like a median of nine, it follows a step and ignores a pulse, at less cost. It needs five."""
+    length = means.shape[1]
+    padded, thirds = np.empty(length + 8, _F), np.empty(length + 6, _F)
+    for band in range(len(means) if length >= 5 else 0):
+        for time in range(length):
+            padded[time + 4] = means[band, time]
+        for time in range(4):
+            padded[time], padded[length + 4 + time] = means[band, 4 - time], means[band, length - 2 - time]
+        for time in range(length + 6):
+            thirds[time] = _middle(padded[time], padded[time + 1], padded[time + 2])
+        for time in range(length):
+            out[band, time] = _middle(thirds[time], thirds[time + 3], thirds[time + 6])
 
 
 @_compiled
