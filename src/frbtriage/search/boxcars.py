@@ -39,9 +39,9 @@ class Box:
         return abs(self.centre - other.centre) <= wider / 2 and wider < 2.5 * narrower
 
 
-def halved(series: np.ndarray) -> list[np.ndarray]:
-    """The series, and their means over 2, 4, 8 ... samples, for as long as a few are left."""
-    halvings, free = [series], np.empty(series.size, np.float32)  # one large block is the cheapest to get
+def halved(series: np.ndarray, room: np.ndarray | None = None) -> list[np.ndarray]:
+    """The series, and their means over 2, 4, 8 ... samples, for as long as a few are left. They go into `room`."""
+    halvings, free = [series], np.empty(series.size, np.float32) if room is None else room
     while halvings[-1].shape[1] >= 18:
         taken, free = np.split(free, [halvings[-1].shape[1] // 2 * len(series)])
         halvings.append(taken.reshape(len(series), -1))

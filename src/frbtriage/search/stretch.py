@@ -4,6 +4,7 @@ Boxcars over sub-bands raise candidates cheaply. Undispersed flashes are subtrac
 the channels themselves. RFI can hide a burst, so the boxcars run again once it is gone.
 """
 
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -26,6 +27,8 @@ MAX_MARGIN = 2**16  # samples
 _BOXCAR_LOSS = 0.5  # in S/N: a boxcar over whole sub-bands reads lower than the vetting does
 _MOST_HOSTS = 50  # the brightest boxes, on whose flanks lesser ones are not taken for baseline
 _FLASH_ROUNDS, _ROUNDS = 2, 5
+
+_kept = threading.local()
 
 
 def check_sweep(data: Dedisperser, time_s: float) -> None:
@@ -79,7 +82,7 @@ def _boxes(
     columns, first = series.dedispersed if flattened is None else flattened, series.origin
     if stop - start < 0.9 * columns.shape[1]:  # otherwise the copy would cost more than it saves
         columns, first = np.ascontiguousarray(columns[:, start - first : stop - first]), start
-    halvings, boxes, baselines = halved(columns), list[Box](), list[Box]()
+    halvings, boxes, baselines = halved(columns, _room(columns.size)), list[Box](), list[Box]()
     raised = brightest_boxes(halvings, first, series.n_live, threshold, series.data.widest)
     for box, siblings in siblings_of(raised).items():
         if start <= box.centre < stop:
@@ -89,6 +92,13 @@ def _boxes(
         if start <= wide.centre < stop and not any(_explains(box, wide) for box in boxes):
             boxes.append(wide)
     return boxes, baselines
+
+
+def _room(size: int) -> np.ndarray:
+    """Memory that is valid until this thread asks again. Fresh pages for each span would cost a fifth of the search."""
+    if len(getattr(_kept, "room", ())) < size:
+        _kept.room = np.empty(size, np.float32)
+    return _kept.room
 
 
 def _explains(box: Box, wide: Box) -> bool:
