@@ -48,6 +48,12 @@ def _shared(start: ArrayLike, stop: ArrayLike, other: slice, margin: int = 0) ->
     return np.maximum(both, 0) / (np.maximum(stop, other.stop) - np.minimum(start, other.start))
 
 
+def _like_bands(channels: slice, n_channels: int) -> np.ndarray:
+    """What each of `sub_bands` shares with these channels."""
+    low, high = sub_bands(n_channels).limits.T
+    return _shared(low, high, channels)
+
+
 class SubBands(NamedTuple):
     """Overlapping sub-bands, from the whole band down to a sixteenth of it.
 
@@ -81,7 +87,7 @@ def sub_bands(n_channels: int) -> SubBands:
 
 def band_of(channels: slice, n_channels: int) -> int:
     """Which of `sub_bands` is most like these channels."""
-    return int(_shared(*sub_bands(n_channels).limits.T, channels).argmax())
+    return int(_like_bands(channels, n_channels).argmax())
 
 
 def sub_band_series(data: np.ndarray, weight: np.ndarray) -> np.ndarray:
@@ -138,7 +144,7 @@ def best_box_in(series: np.ndarray, n_channels: int, like: Box | None = None) ->
             if like:
                 starts = np.arange(sums.shape[1])
                 sums[:, _shared(starts, starts + width, like.samples, margin=1) <= _SHARED_TIME] = -np.inf
-                sums[_shared(*limits.T, like.channels) <= _SHARED_BAND] = -np.inf
+                sums[_like_bands(like.channels, n_channels) <= _SHARED_BAND] = -np.inf
             band, start = divmod(int(sums.argmax()), sums.shape[1])
             trials.append((float(sums[band, start]) / width**0.5, band, start, width))
     merit, band, start, width = max(trials)

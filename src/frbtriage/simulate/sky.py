@@ -156,7 +156,7 @@ def _drifting_train(rng: np.random.Generator, first: _Pulse, snr: float, stretch
     centre, sigma = slope / (-2 * curvature), (-2 * curvature) ** -0.5
     gap, scatter = max(first.width, 0.6) * rng.uniform(2.5, 6), rng.uniform(0.05, 0.35)
     fall, pulses = sigma * rng.uniform(0.3, 1.3), []
-    for _ in range(min(rng.integers(3, 9), max(int(snr / 8), 2), int(centre / fall) + 2) - 1):
+    for _ in range(min(int(rng.integers(3, 9)), max(int(snr / 8), 2), int(centre / fall) + 2) - 1):
         centre, own = centre - fall * rng.lognormal(0, scatter), curvature * rng.lognormal(0, 0.25)
         width, spectrum = first.width * rng.lognormal(0, 0.25), (-2 * own * centre, own)
         pulses.append(_Pulse(gap * rng.lognormal(0, scatter), width, rng.lognormal(0.1, 0.4), spectrum))
