@@ -113,7 +113,11 @@ class Dedisperser:
         """`length` means of `factor` samples, shaped (channel, time), with NaN where masked or outside the file."""
         starts = start + self.shifts[channels]
         stored = self._stored(starts.min(), starts.max() + length * factor)
-        return _gather(_blocks(stored, len(self.shifts)), channels, self.bands, starts, length, factor, flashes)
+
+        def swept(first: int, last: int) -> np.ndarray:
+            return channels[(starts < last) & (first < starts + length * factor)]
+
+        return _gather(_blocks(stored, len(self.shifts), swept), channels, self.bands, starts, length, factor, flashes)
 
     def cut_raw(
         self, channels: np.ndarray, start: int, length: int, factor: int = 1, flashes: Sequence[Flash] = ()
@@ -149,8 +153,10 @@ class Dedisperser:
             yield Stored(first, spectra.reshape(-1, self.binning, 1, spectra.shape[1]).mean(axis=1), 32)
 
 
-def _blocks(pieces: Iterable[Stored], n_channels: int) -> Iterator[_Block]:
-    """Each is valid only until the next is made."""
+def _blocks(
+    pieces: Iterable[Stored], n_channels: int, wanted: Callable[[int, int], np.ndarray] | None = None
+) -> Iterator[_Block]:
+    """Each is valid only until the next is made, and only in the channels that are `wanted` between its ends."""
     rows = np.empty((0, 0), np.uint32)
     for piece in pieces:
         n_samples, n_products = piece.values.shape[:2]
@@ -161,7 +167,11 @@ def _blocks(pieces: Iterable[Stored], n_channels: int) -> Iterator[_Block]:
         if len(rows) != words.shape[1] or rows.shape[1] < n_samples:
             rows = np.empty((words.shape[1], n_samples + 16), np.uint32)  # a power of two would thrash the cache
         padding = np.empty(n_samples, bool)
-        kernels.transpose(words, rows, padding)
+        low, high = 0, len(rows)
+        if wanted and n_products == 1:
+            held = wanted(piece.start, piece.start + n_samples) * piece.bits // 32
+            low, high = int(held.min(initial=high)), int(held.max(initial=-1)) + 1
+        kernels.transpose(words, low, high, rows, padding)
         fields, scale, offset = _plain_layout(n_products, n_channels, piece.bits, piece.high_bits_first)
         if piece.scale is not None and piece.offset is not None:
             scale, offset = np.array(piece.scale, np.float32, order="C"), piece.offset.sum(axis=0, dtype=np.float32)

@@ -13,17 +13,20 @@ _F = np.float32
 
 
 @_compiled
-def transpose(words: np.ndarray, rows: np.ndarray, padding: np.ndarray) -> None:
-    """Copy (time, word) into `rows`, and mark the spectra that are zero or repeat a neighbour, as noise never does."""
+def transpose(words: np.ndarray, low: int, high: int, rows: np.ndarray, padding: np.ndarray) -> None:
+    """Copy the words from `low` up to `high` of (time, word) into `rows`.
+
+    Mark as padding the spectra that are zero or repeat a neighbour, as noise never does.
+    """
     n_samples, n_words = words.shape
     whole = n_samples // 8 * 8
-    for strip in range(0, n_words, 128):  # so that the rows being written stay in the cache
+    for strip in range(low, high, 128):  # so that the rows being written stay in the cache
         for first in range(0, whole, 8):
-            for word in range(strip, min(strip + 128, n_words)):
+            for word in range(strip, min(strip + 128, high)):
                 for step in range(8):
                     rows[np.uint64(word), np.uint64(first + step)] = words[np.uint64(first + step), np.uint64(word)]
     for time in range(whole, n_samples):
-        for word in range(n_words):
+        for word in range(low, high):
             rows[word, time] = words[time, word]
     for time in range(n_samples):
         word = 0
