@@ -7,7 +7,7 @@ import numpy as np
 
 from frbtriage.core.dispersion import delay_s
 from frbtriage.core.noise import lower_sigma, running_median
-from frbtriage.core.thresholds import FAINT_SNR
+from frbtriage.core.thresholds import BURST_SNR
 from frbtriage.core.waterfall import Waterfall
 from frbtriage.prepare import Prepared
 
@@ -33,7 +33,7 @@ def still_dispersed(waterfall: Waterfall, prepared: Prepared) -> str:
     A sweep shows there as nothing, as a patch in part of the band or as a DM far off, so no other array is looked at.
     """
     lit = prepared.box.channels
-    is_whole = prepared.snr >= FAINT_SNR and 3 * (lit.stop - lit.start) > len(prepared.freq_mhz)
+    is_whole = prepared.snr >= BURST_SNR and 4 * (lit.stop - lit.start) >= len(prepared.freq_mhz)
     is_aligned = np.ptp(prepared.shifts) < 2 * prepared.box.width
     if waterfall.dm is not None or waterfall.data.shape[1] < _LONG or (is_whole and is_aligned):
         return ""
