@@ -170,3 +170,16 @@ def test_the_box_of_the_search_holds_against_brighter_rfi_beside_it(seed):
     box = (prepared := prepare(found)).box
     assert box.channels.stop <= 90
     assert prepared.start_s + 1e-3 * box.centre == pytest.approx(0.6, abs=0.012)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_glitches_in_stuck_channels_are_neither_baseline_nor_other_pulses(seed):
+    one = draw(seed, 40)
+    data = one.noise + one.pulse + wander(one.rng, one.noise.shape) * 2
+    for channel in one.rng.choice(len(data), len(data) // 8, replace=False):
+        data[channel] = 0
+        data[channel, one.rng.choice(data.shape[1], 3) % 7 * (data.shape[1] // 7) + 2] = 1
+    prepared = one.prepared(data)
+    assert one.is_found(prepared)
+    assert not prepared.other_pulses
+    assert np.abs(prepared.data[:, prepared.off].mean(axis=0)).max() < 5 / len(data) ** 0.5

@@ -7,6 +7,7 @@ from frbtriage.prepare.channels import Channels
 
 _BLOCK = 8  # samples averaged to see slow interference
 _FEW_BLOCKS = 16  # a burst may fill half of so short a window
+_LEAST_MOVING = 0.2  # of its samples, or a channel is stuck and its glitches would be huge. One bit gives 0.5
 _MIN_OFF_PULSE = 6
 _MAX_OFF_PULSE, _MAX_ON_PULSE = 4, 1e5  # sigma
 
@@ -53,7 +54,8 @@ def step_normalise(channels: Channels, off: np.ndarray | bool = True) -> tuple[n
     steps = np.abs(channels.data[:, 2:] - channels.data[:, :-2]) * both
     counts = np.maximum(both.sum(axis=1, dtype=np.float32), 1)
     typical = np.minimum(steps, 3 * (steps.sum(axis=1) / counts)[:, None]).sum(axis=1) / counts
-    gain = ((typical > 0) * 1.113 / np.maximum(typical, 1e-30)).astype(np.float32)
+    live = np.count_nonzero(steps, axis=1) > _LEAST_MOVING * counts
+    gain = (live * 1.113 / np.maximum(typical, 1e-30)).astype(np.float32)
     return channels.data * gain[:, None], gain
 
 
