@@ -87,7 +87,7 @@ def test_a_sidelobe_is_recognised(angle_deg):
     assert type_of(scene(part(70), sidelobe=Sidelobe(angle_deg, 22, 4))) == "VI"
 
 
-def test_scintillation_is_seldom_a_sidelobe():
+def test_scintillation_is_not_a_sidelobe():
     answers = []
     for seed, scintle_channels in enumerate([1, 3, 8] * 40):
         noise, rng = scene(seed=seed), np.random.default_rng(seed)
@@ -95,7 +95,7 @@ def test_scintillation_is_seldom_a_sidelobe():
         scintles = np.abs(np.convolve(field, np.hanning(2 * scintle_channels + 1), "same")) ** 2
         burst = scene(part(70), seed=seed).data - noise.data
         answers.append(type_of(with_data(noise, noise.data + burst * (scintles / scintles.mean())[:, None])))
-    assert np.isin(answers, ["I", "II"]).mean() >= 0.96
+    assert set(answers) <= {"I", "II"}
 
 
 @given(dm_error=st.floats(-2.5, 2.5), type_name=st.sampled_from(["I", "II", "III"]), seed=st.integers(0, 99))
