@@ -155,3 +155,4 @@ def test_a_poor_fit_is_flagged_when_the_residual_shows_it():
 def test_a_real_bright_pulse_that_no_gaussians_fit_is_flagged(shared_data):
     measurement = measure(prepare(frbtriage.read(shared_data / "telescopes" / "gbt_three_components.h5")))
     assert measurement.values["n_components"] == 3 and "poor_fit" in measurement.flags
+    assert measurement.values["low_freq_mhz"] < 1200 and measurement.values["high_freq_mhz"] > 1800  # as the eye sees

@@ -20,6 +20,8 @@ _TAIL_ALLOWANCE = 1.1
 _SPECTRAL_MISFIT = 0.2  # misfit is one of shape in time, and only this share of it bears on the spectra
 _BLEND_ERROR = 0.55  # of the variance, where each component stands for two Gaussians; no shape adds more
 _LEAST_SHAPE_ERROR = 0.06  # of the variance: a pulse can depart from a Gaussian by so much and leave no misfit
+# A larger misfit would pay the fit to bend the spectrum away from the data, so each step of it adds to their weight.
+_LARGE_MISFIT, _MISFIT_STEP = 500.0, 50.0
 _POLISH_DAMPING = 1e-6  # more would stop the fit short where the DM trades against the slopes
 _SHARPEST = 0.25**2  # a pulse narrower than this hides inside a sample, where derivatives say nothing
 
@@ -124,6 +126,7 @@ def estimate(fit: Fit, misfit: float, n_merged: int) -> Estimate:
     # Lit bands weigh nearly alike, as in the catalogues' fits. By their true scatter, the wings would set the spectrum.
     power = np.maximum(fit.expected**2, np.maximum(fit.found, 0) ** 2 - 6)
     scint_variance = modulation * np.minimum(4 * power, 0.5 * np.max(fit.expected) ** 2)
+    scint_variance /= 1 + max(misfit - _LARGE_MISFIT, 0) / _MISFIT_STEP
     params = fit.params.copy()
     params[TAIL] = max(params[TAIL], 0.15 * np.sqrt(model.parts(params)[:, VARIANCE].min()))
     inflation = fit.noise_inflation + misfit / 8

@@ -62,3 +62,10 @@ def residual_sweep(window: np.ndarray, weight: np.ndarray, freq_mhz: np.ndarray,
     independent = (stop - start) / N_SAMPLES / (emphasis @ emphasis)
     gain = (sharpness[best] - unmoved) * max(independent, 1)
     return float(_SWEEPS[best]) if gain > 14 and sharpness[best] > 1.5 * unmoved else 0.0
+
+
+def sharpest_shifts(burst: np.ndarray, delays: np.ndarray) -> np.ndarray:
+    """Whole samples for `delays`, rounded so that a brief pulse falls into one sample, and not by turns into two."""
+    trials = np.rint(delays + np.array([0, -0.25, 0.25, 0.5])[:, None]).astype(int)
+    places = np.arange(burst.shape[1]) - trials[..., None] + trials.max()
+    return trials[np.argmax([np.square(np.bincount(one.ravel(), burst.ravel())).sum() for one in places])]

@@ -45,7 +45,7 @@ def prepare(waterfall: Waterfall, *, refine_dm: bool = True, window_ms: float | 
         return prepared
     delays = sweep * refine.sweep_shape(freq_mhz)
     delays -= delays[prepared.box.channels].mean()  # so that the burst stays where it is
-    shifts = np.rint(delays).astype(int)
+    shifts = refine.sharpest_shifts(prepared.data[:, prepared.on] * prepared.weight[:, None], delays)
     moved = replace(channels, data=shift_channels(channels.data, shifts), valid=shift_channels(channels.valid, shifts))
     dm_offset = sweep * waterfall.dt_s / float(delay_s(1, freq_mhz[0], freq_mhz[-1]))
     if target.expected is not None and not target.window:  # the candidate's time is at the top of the band
