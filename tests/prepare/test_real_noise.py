@@ -183,3 +183,13 @@ def test_glitches_in_stuck_channels_are_neither_baseline_nor_other_pulses(seed):
     assert one.is_found(prepared)
     assert not prepared.other_pulses
     assert np.abs(prepared.data[:, prepared.off].mean(axis=0)).max() < 5 / len(data) ** 0.5
+
+
+@pytest.mark.parametrize("length", [60, 90])
+def test_a_long_burst_with_a_sharp_peak_is_not_its_own_neighbour(length):
+    data = np.random.default_rng(length).standard_normal((128, 500))
+    data[:, 250:252] += 8
+    data[np.arange(128), 250 - np.arange(128) * length // 128] += 8
+    prepared = prepare(Waterfall(data, np.linspace(1200, 1500, 128), 2e-3), refine_dm=False)
+    assert not prepared.other_pulses
+    assert prepared.valid[:, prepared.on].all()

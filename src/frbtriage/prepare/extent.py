@@ -108,7 +108,7 @@ def _is_compact(run: slice, box: Box) -> bool:
 
 def _is_apart(gap: int, run: slice, box: Box, dt_s: float) -> bool:
     """Whether a run `gap` samples beyond the burst is another one. Each edge lies about a width from its peak."""
-    return are_two_bursts((gap + box.width + min(length(run), 2 * box.width) / 2) * dt_s, box.width * dt_s)
+    return are_two_bursts((max(gap, 0) + box.width + min(length(run), 2 * box.width) / 2) * dt_s, box.width * dt_s)
 
 
 def neighbours(series: np.ndarray, lit: np.ndarray, box: Box, on: slice, dt_s: float) -> list[slice]:
