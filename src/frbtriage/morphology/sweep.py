@@ -1,5 +1,6 @@
 """What a candidate's S/N does against DM, and whether its sweep is that of dispersion."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -56,6 +57,7 @@ def _peak_snr(bands: np.ndarray, delays: np.ndarray) -> np.ndarray:
     return np.maximum((sums[:, 1:] + sums[:, :-1]).max(axis=1) / (2 * len(bands)) ** 0.5, 2)
 
 
+@lru_cache(maxsize=1)  # the network and the decision ask about the same burst
 def measure_sweep(prepared: Prepared, dm: float | None) -> Sweep:
     """`dm` is the waterfall's `telling_dm`."""
     box, freq_mhz, step = prepared.box, prepared.freq_mhz, max(prepared.box.width // 2, 1)
