@@ -193,3 +193,18 @@ def test_a_long_burst_with_a_sharp_peak_is_not_its_own_neighbour(length):
     prepared = prepare(Waterfall(data, np.linspace(1200, 1500, 128), 2e-3), refine_dm=False)
     assert not prepared.other_pulses
     assert prepared.valid[:, prepared.on].all()
+
+
+def test_any_box_of_the_search_on_any_small_array_gives_a_burst_inside_it():
+    for seed in range(150):
+        rng = np.random.default_rng(seed)
+        n_channels, n_samples = (int(low * 30 ** rng.random()) for low in (4, 12))
+        freq_mhz, time = np.linspace(400, 800, n_channels), np.arange(n_samples)
+        arrival = rng.uniform(0, n_samples) + rng.normal(0, 8) * ((400 / freq_mhz[:, None]) ** 2 - 0.5)
+        data = rng.standard_normal((n_channels, n_samples)) + rng.choice([0, 1]) * wander(rng, (1, n_samples))
+        data += 30 ** rng.random() * np.exp(-0.5 * ((time - arrival) / 20 ** rng.random()) ** 2)
+        boxcar = Boxcar(1e-3 * 200 ** rng.random(), tuple(np.sort(rng.choice(freq_mhz, 2))), 10) if seed % 3 else None
+        expected_s = 1e-3 * rng.uniform(-2, n_samples + 2) if seed % 6 else None
+        prepared = prepare(Waterfall(data, freq_mhz, 1e-3, expected_s=expected_s, boxcar=boxcar))
+        assert 0 <= prepared.on.start < prepared.on.stop <= prepared.data.shape[1]
+        assert 0 <= prepared.snr < np.inf and np.isfinite(prepared.data).all()
