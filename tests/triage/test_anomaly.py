@@ -12,6 +12,7 @@ import frbtriage
 from frbtriage.morphology.card import NETWORK_FILE, SHIPPED_MODEL
 from frbtriage.plumbing.errors import InputError
 from frbtriage.prepare import prepare
+from frbtriage.simulate.interference import high_passed
 from frbtriage.simulate.oddities import KINDS, draw_oddity
 from frbtriage.simulate.random_shapes import draw_random_shape
 from frbtriage.training.reference import ORDINARY, appearance
@@ -62,6 +63,43 @@ def test_what_preparation_takes_for_baseline_is_still_seen_and_named(kind, word)
     judged = [Reference.load().judge(burst) for burst in seen if burst]
     assert sum(odd.anomaly > 0.95 for odd in judged) >= 7
     assert sum(word in odd.phrase for odd in judged) >= 4
+
+
+def sign(name, waterfall):
+    return appearance(waterfall).signs[list(SIGNS).index(name)]
+
+
+@pytest.mark.parametrize("n_lit", [1, 2, 4])
+def test_a_glow_in_however_few_channels_is_odd_only_if_it_begins_at_the_burst(n_lit):
+    def glowing(start):
+        burst = scene(part(120), shape=(64, 320), snr=40)
+        data = burst.data.copy()
+        data[30 : 30 + n_lit, start : start + 60] += 30 / (60 * n_lit) ** 0.5
+        return with_data(burst, data)
+
+    after, across = oddness(glowing(120)), oddness(glowing(80))
+    assert after.anomaly > 0.95 and "lingers" in after.phrase
+    assert "lingers" not in across.phrase
+
+
+@pytest.mark.parametrize("n_samples", [76, 240])
+@pytest.mark.parametrize("time_constant", [15, 40])
+def test_a_receivers_dip_is_not_odd_even_where_the_data_end_in_it(time_constant, n_samples):
+    noise = scene(shape=(64, n_samples))
+    signal = scene(part(60, 2), shape=(64, n_samples), snr=150).data - noise.data
+    burst = with_data(noise, noise.data + high_passed(signal, time_constant))
+    assert sign("dip", burst) == 0 and oddness(burst).anomaly < 0.95
+
+
+def test_a_second_band_makes_a_gap_unless_it_is_lit_at_other_times_too():
+    def with_blips(*samples):
+        burst = scene(part(80, 2, 460, 20), shape=(64, 240), snr=50)
+        data = burst.data.copy()
+        for sample in samples:
+            data[48:56, sample - 2 : sample + 3] += 3
+        return with_data(burst, data)
+
+    assert sign("spectral_gap", with_blips(80)) > 0.2 > 0.05 > sign("spectral_gap", with_blips(*range(5, 240, 25)))
 
 
 @given(st.integers(0, 10**6))

@@ -139,6 +139,7 @@ def parameter_signs(prepared: Prepared, measurement: Measurement) -> dict[str, f
     signs["tiling"] = (signs["tiling"] + 0.8 * measurement.n_merged) * (Flag.SATURATED not in measurement.flags)
     signs |= {
         "width": float(share @ np.log(parts.blurred / unit_s)),
+        "own_width": float(share @ np.log(np.hypot(parts.width, prepared.dt_s / 2) / unit_s)),
         "components": count - 1 + float(np.exp(-share @ np.log(share + 1e-12))) / count,
         "narrowness": float(-share @ np.log(parts.spread)),
         "climb": _climb(parts, measurement, unit_s),

@@ -14,6 +14,7 @@ from frbtriage.triage.anomaly.baseline import baseline_signs
 
 _N_BANDS = 16
 _GAP_CELLS = 24
+_LIT_SNR = 3.5  # of one cell
 _MAX_PIXELS = 256
 _SHAPE_SNR = 15.0  # below this, noise and RFI can give a pulse any outline
 
@@ -77,21 +78,29 @@ def _smoothed(values: np.ndarray, weight: np.ndarray, length: int) -> np.ndarray
     return np.convolve(values * weight, window, "same") / (np.convolve(weight, window, "same") + 1e-9)
 
 
-def _spectral_gap(prepared: Prepared, model: np.ndarray) -> float:
-    """The share of the band that lies dark between two lit parts. Scintles and fringes leave only narrow gaps."""
-    profile = model.sum(axis=0)
-    profile -= profile.mean()
-    spectrum = prepared.data @ (profile / (np.linalg.norm(profile) + 1e-12))
-    count = min(_GAP_CELLS, len(spectrum))
-    cells, weight = regroup_channels(spectrum[:, None], prepared.weight, count)
-    cells = cells[:, 0]
-    level = np.maximum(cells - 3.5, 0) / np.maximum(weight, 0.5)
+def _dark_share(cells: np.ndarray, weight: np.ndarray, lit_snr: np.ndarray | float) -> float:
+    level = np.maximum(cells - lit_snr, 0) / np.maximum(weight, 0.5)
     sides = np.minimum.outer(np.maximum.accumulate(level), np.maximum.accumulate(level[::-1])[::-1])[:-1, 1:]
     # Entry (i, j) is for the cells after i, up to j.
     found, power = (total[None, :-1] - total[:-1, None] for total in (np.cumsum(cells * weight), np.cumsum(weight**2)))
     power = np.maximum(power, 1e-6)
     darkness = np.clip(1.25 - 5 * (found + np.sqrt(power)) / power / (sides + 1e-6), 0, 1)
-    return float((darkness * power / count * np.minimum(4 * sides / (level.max() + 1e-6), 1)).max())
+    return float((darkness * power / len(cells) * np.minimum(4 * sides / (level.max() + 1e-6), 1)).max())
+
+
+def _spectral_gap(prepared: Prepared, model: np.ndarray) -> float:
+    """The share of the band that lies dark between two lit parts. Scintles and fringes leave only narrow gaps."""
+    profile = model.sum(axis=0)
+    profile -= profile.mean()
+    profile /= np.linalg.norm(profile) + 1e-12
+    bands, weight = regroup_channels(prepared.data, prepared.weight, min(_GAP_CELLS, len(model)))
+    cells = bands @ profile
+    if (share := _dark_share(cells, weight, _LIT_SNR)) < 1 / _GAP_CELLS:
+        return share
+    # Interference that only crosses the burst is as bright at other times.
+    rest = np.fft.rfft(bands - cells[:, None] * profile)
+    elsewhere = np.abs(np.fft.irfft(rest * np.fft.rfft(profile).conj(), len(profile))).max(axis=1)
+    return _dark_share(cells, weight, np.maximum(1.5 * elsewhere, _LIT_SNR))
 
 
 def residual_signs(prepared: Prepared, measurement: Measurement) -> dict[str, float]:
