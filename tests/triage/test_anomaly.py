@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 from scenes import part, scene, with_data
 
 import frbtriage
+from frbtriage.core.dispersion import delay_s
+from frbtriage.measure import measure
 from frbtriage.morphology.card import NETWORK_FILE, SHIPPED_MODEL
 from frbtriage.plumbing.errors import InputError
 from frbtriage.prepare import prepare
@@ -17,6 +19,7 @@ from frbtriage.simulate.oddities import KINDS, draw_oddity
 from frbtriage.simulate.random_shapes import draw_random_shape
 from frbtriage.training.reference import ORDINARY, appearance
 from frbtriage.triage.anomaly import Reference
+from frbtriage.triage.anomaly.parameters import march
 from frbtriage.triage.anomaly.reference import REFERENCE_FILE, Appearance
 from frbtriage.triage.anomaly.signs import SIGNS
 
@@ -112,6 +115,13 @@ def test_any_random_shape_adds_a_bounded_signal_to_the_noise(seed):
 def test_downward_drift_is_ordinary():
     parts = part(60, 1, 660, 40), part(66, 1.6, 590, 50, 1.5), part(76, 2.2, 500, 45)
     assert oddness(scene(*parts)).anomaly < 0.9
+
+
+def test_a_train_that_a_search_has_stacked_still_marches():
+    for seed in range(4):
+        parts = [part(80 + 8 * n, 1.4, 600 - 90 * n, 25) for n in (-1, 0, 1)]
+        prepared = prepare(scene(*parts, snr=60, seed=seed, dm_error=-16e-3 / delay_s(1, 510, 690)))
+        assert march(prepared, measure(prepared)) > 0.9
 
 
 def test_a_regular_train_is_ordinary_if_it_drifts_down_and_odd_if_up():

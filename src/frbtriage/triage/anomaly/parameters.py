@@ -124,7 +124,8 @@ def march(prepared: Prepared, measurement: Measurement) -> float:
     if len(measurement.components) < 3 or len((parts := _parts(prepared, measurement)).snr) < 3:
         return 0.0
     falls = -np.diff(parts.centre) / np.sqrt((parts.spread[1:] ** 2 + parts.spread[:-1] ** 2) / 2)
-    gaps = np.diff(parts.seen) / (parts.blurred[1:] + parts.blurred[:-1])
+    # A search's DM stacks the sub-bursts, so their gaps may show only at the fitted one.
+    gaps = np.maximum(np.diff(parts.seen), np.diff(parts.arrival)) / (parts.blurred[1:] + parts.blurred[:-1])
     rises = np.maximum(-falls - 2 * np.hypot(1 / parts.snr[1:], 1 / parts.snr[:-1]), 0)
     leaps = np.maximum(falls - 1 - 2 * np.clip(gaps, -0.5, 2), 0)  # a step too deep for the time that it takes
     return float(np.clip(falls.sum() - 0.4, 0, 1) * np.clip(1 - 2 * rises.sum() - 0.5 * leaps.sum(), 0, 1))
