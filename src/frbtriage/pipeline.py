@@ -18,6 +18,7 @@ from frbtriage.morphology.classifier import Classifier, load_classifier, network
 from frbtriage.morphology.sweep import telling_dm
 from frbtriage.morphology.types import in_order
 from frbtriage.plumbing.errors import InputError, UsageError
+from frbtriage.plumbing.threads import one_thread
 from frbtriage.prepare import prepare
 from frbtriage.result import Details, Result
 from frbtriage.triage.anomaly.reference import Reference
@@ -218,6 +219,7 @@ STAGES: tuple[Callable[[Findings], Row], ...] = (
 )
 
 
+@one_thread()
 def classify(
     waterfall: Waterfall | str | os.PathLike[str],
     *,

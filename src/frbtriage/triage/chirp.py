@@ -41,24 +41,29 @@ def track_powers(prepared: Prepared, dm: float) -> tuple[float, float]:
     bow = (dm + prepared.dm_offset) * (tangent - curve)
     if not np.ptp(bow) > 2:
         return 0.0, 0.0
-    bands = prepared.bands_around_box(n_bands, _REACH, step)
-    return _best_power(bands, 0 * bow, curve / np.ptp(curve)), _best_power(bands, bow, tangent / np.ptp(tangent))
+    windows = _boxcar_powers(prepared.bands_around_box(n_bands, _REACH, step))
+    curved = _best_power(windows, 0 * bow, curve / np.ptp(curve))
+    return curved, _best_power(windows, bow, tangent / np.ptp(tangent))
 
 
-def _best_power(bands: np.ndarray, bow: np.ndarray, shape: np.ndarray) -> float:
-    """The most S/N squared along `bow` plus any multiple of `shape`."""
-    at = int(_powers(bands, bow + _TILTS[:, None] * shape).argmax())
-    finer = np.linspace(_TILTS[max(at - 1, 0)], _TILTS[min(at + 1, len(_TILTS) - 1)], 21)
-    return float(_powers(bands, bow + finer[:, None] * shape).max())
-
-
-def _powers(bands: np.ndarray, delays: np.ndarray) -> np.ndarray:
-    """The S/N squared along each row of `delays`, summed over bands so that the spectrum does not matter."""
-    best, sums = np.zeros(len(delays)), bands
-    for width in _WIDTHS:
+def _boxcar_powers(bands: np.ndarray) -> np.ndarray:
+    """The S/N squared near each pixel, shaped (band, pixel, width, place). The last pixel is one of zeros."""
+    powers, sums = np.zeros((len(bands), len(_WIDTHS), bands.shape[1] + 2 * _SEARCHED), np.float32), bands
+    for row, width in enumerate(_WIDTHS):
         sums = sums[:, : -(width // 2)] + sums[:, width // 2 :]
-        windows = sliding_window_view(np.maximum(sums, 0) ** 2 / width - 0.5, 2 * _SEARCHED, axis=1)
-        starts = np.rint(np.clip(delays, -1e6, 1e6)).astype(int) + _REACH - _SEARCHED - width // 2
-        inside = (starts >= 0) & (starts < windows.shape[1])
-        best = np.maximum(best, np.einsum("tb,tbs->ts", inside, windows[np.arange(len(bands)), starts * inside]).max(1))
-    return best
+        powers[:, row, width // 2 :][:, : sums.shape[1]] = np.maximum(sums, 0) ** 2 / width - 0.5
+    return sliding_window_view(powers, 2 * _SEARCHED, axis=2).swapaxes(1, 2)
+
+
+def _best_power(windows: np.ndarray, bow: np.ndarray, shape: np.ndarray) -> float:
+    """The most S/N squared along `bow` plus any multiple of `shape`."""
+    at = int(_powers(windows, bow + _TILTS[:, None] * shape).argmax())
+    finer = np.linspace(_TILTS[max(at - 1, 0)], _TILTS[min(at + 1, len(_TILTS) - 1)], 21)
+    return float(_powers(windows, bow + finer[:, None] * shape).max())
+
+
+def _powers(windows: np.ndarray, delays: np.ndarray) -> np.ndarray:
+    """The S/N squared along each row of `delays`, summed over bands so that the spectrum does not matter."""
+    starts = np.rint(np.clip(delays.T, -1e6, 1e6)).astype(int) + _REACH - _SEARCHED
+    starts[(starts < 0) | (starts > 2 * (_REACH - _SEARCHED))] = -1
+    return np.maximum(windows[np.arange(len(windows))[:, None], starts].sum(axis=0).max(axis=(1, 2)), 0)
