@@ -143,7 +143,7 @@ def _sweep(burst: Findings) -> Row:
 def _time_s(burst: Findings) -> float:
     """When the brightest part reaches the top of the band, at the row's DM: the fit may have moved that."""
     prepared, box = burst.prepared, burst.prepared.box
-    sample = box.start + (box.width - 1) / 2 + prepared.shifts[-1]
+    sample = box.centre + prepared.shifts[-1]
     moved_dm = 0.0 if burst.measurement is None else burst.row["dm_offset"] - prepared.dm_offset
     sweep_s = delay_s(moved_dm, prepared.freq_mhz[box.channels], prepared.freq_mhz[-1]).mean()
     return float(prepared.start_s + sample * prepared.dt_s - sweep_s)

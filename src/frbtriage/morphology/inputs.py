@@ -72,7 +72,7 @@ def encode(prepared: Prepared, dm: float | None = None) -> np.ndarray:
 
     on_pulse, recorded = np.zeros((2, N_PIXELS), np.float32)
     on_pulse[prepared.pixels(prepared.on, N_PIXELS)] = 1
-    present = np.flatnonzero(prepared.valid[prepared.box.channels].any(axis=0))
+    present = np.flatnonzero(prepared.present)
     if present.size:
         recorded[prepared.pixels(slice(present[0], present[-1] + 1), N_PIXELS)] = 1
 

@@ -79,8 +79,7 @@ def _settle(
     valid &= (weight > 0)[:, None]
 
     series = sub_band_series(data, weight)
-    box = _best_box(series, noise, seen, len(data), is_vouched_for=target.box is not None)
-    factor = noise.factor(box.width, box.channels)
+    box, factor = _best_box(series, noise, seen, len(data), is_vouched_for=target.box is not None)
     series = series * (as_broad_as(box, len(data)) / factor)
     lit = without_rfi(emission(series, box, len(data)), series, data, weight, box)
     # Where little is off-pulse its level is uncertain, so what was sighted may not spread much further.
@@ -124,8 +123,8 @@ def _levelled(
 
 def _best_box(
     series: np.ndarray, noise: OffPulseNoise, seen: Sighting, n_channels: int, *, is_vouched_for: bool
-) -> Box:
-    """The brightest box on the burst that was sighted, with its S/N in the noise as it is."""
+) -> tuple[Box, float]:
+    """The brightest box on the burst that was sighted, with its S/N in the noise as it is; and its noise factor."""
     margin = seen.box.width // 2 + 2
     first, last = max(seen.on.start - margin, seen.window.start), min(seen.on.stop + margin, seen.window.stop)
     like = replace(seen.box, start=seen.box.start - first) if is_vouched_for else None
@@ -133,8 +132,9 @@ def _best_box(
     factor = noise.factor(box.width, box.channels)
     box = replace(box, start=box.start + first, snr=max(box.snr, 0) / factor)
     if factor < _CLEARLY and box.width <= noise.widest:
-        return box
+        return box, factor
     # It may owe its brightness to a noisier width or band than those that were sighted.
     sighted = float(series[band_of(seen.box.channels, n_channels), seen.box.samples].sum()) / seen.box.width**0.5
-    sighted /= noise.factor(seen.box.width, seen.box.channels)
-    return replace(seen.box, snr=sighted) if sighted > box.snr else box
+    own_factor = noise.factor(seen.box.width, seen.box.channels)
+    sighted /= own_factor
+    return (replace(seen.box, snr=sighted), own_factor) if sighted > box.snr else (box, factor)

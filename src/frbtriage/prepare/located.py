@@ -29,9 +29,9 @@ class Target:
 
     def admits(self, box: Box) -> bool:
         """Whether `box` may be the burst that is asked for."""
-        if self.box is None:
-            return not self.window and self.miss_s(box) <= NEAR_S
-        return not self.window and are_alike(box, self.box)
+        if self.window:
+            return False
+        return self.miss_s(box) <= NEAR_S if self.box is None else are_alike(box, self.box)
 
     def miss_s(self, box: Box) -> float:
         """How far the candidate's time lies from `box`, beyond what a search's own sampling and boxcar explain."""

@@ -79,6 +79,11 @@ class Prepared:
         return self.noise.factor(width_samples, channels or self.box.channels) if self.noise else 1.0
 
     @cached_property
+    def present(self) -> np.ndarray:
+        """Which samples any channel of `box` has."""
+        return np.logical_or.reduce(self.valid[self.box.channels])
+
+    @cached_property
     def clipped(self) -> np.ndarray | None:
         """Which samples of `data` lie at the recorder's ceiling, if the burst's top was cut off."""
         return clipped_samples(self.binned, self.valid, self.on)
@@ -112,7 +117,7 @@ class Prepared:
     @property
     def flags(self) -> tuple[Flag, ...]:
         """The cautions that apply: `faint`, `at_edge`, `mostly_masked`, `other_pulse`."""
-        present = np.flatnonzero(self.valid[self.box.channels].any(axis=0))
+        present = np.flatnonzero(self.present)
         conditions = {
             Flag.FAINT: self.snr < FAINT_SNR,
             Flag.AT_EDGE: self.snr >= BURST_SNR and (self.on.start <= present[0] or self.on.stop > present[-1]),

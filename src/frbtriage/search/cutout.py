@@ -87,8 +87,7 @@ def _is_foreign(rfi: Pulse, burst: Detection, spared: Box) -> bool:
 
 
 def _hides(rfi: Pulse, peak: Pulse) -> bool:
-    shared = min(peak.lit.stop, rfi.reach.stop) - max(peak.lit.start, rfi.reach.start)
-    return 2 * shared > len(peak.lit) and abs(rfi.centre - peak.centre) < rfi.width > peak.width / 4
+    return peak.lies_in_band_of(rfi) and abs(rfi.centre - peak.centre) < rfi.width > peak.width / 4
 
 
 def _limits(burst: Detection, found: Findings, side: int) -> tuple[int, int]:

@@ -37,12 +37,15 @@ class Pulse(Box):
         wing = len(self.lit) // 4 + bool(self.lit)
         return range(self.lit.start - wing, self.lit.stop + wing)
 
+    def lies_in_band_of(self, rfi: "Pulse") -> bool:
+        """Whether that reaches most of its lit channels."""
+        return 2 * (min(self.lit.stop, rfi.reach.stop) - max(self.lit.start, rfi.reach.start)) > len(self.lit)
+
     def is_scrap_of(self, rfi: "Pulse") -> bool:
         """Whether it lies mostly in the band of brighter RFI, at its edge or inside it, and is no brighter a sample."""
-        shared = min(self.lit.stop, rfi.reach.stop) - max(self.lit.start, rfi.reach.start)
         touches = abs(self.centre - rfi.centre) < rfi.width + self.width / 2
         is_fainter = self.snr < min(1.2, 2 * (self.width / rfi.width) ** 0.5) * rfi.snr
-        return touches and is_fainter and 2 * shared > len(self.lit) and self.width < 4 * rfi.width
+        return touches and is_fainter and self.lies_in_band_of(rfi) and self.width < 4 * rfi.width
 
 
 def mask_rfi(image: np.ndarray, first_channel: int, start: int, factor: int, rfi: Iterable[Pulse]) -> None:

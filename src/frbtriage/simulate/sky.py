@@ -93,13 +93,11 @@ def draw_burst(rng: np.random.Generator, telescope: Telescope, snr: float, *, mu
     if rng.random() < 0.6:
         scattering = min(stretch * rng.lognormal(np.log(0.8 if multi else 1.3), 1.1 if multi else 1.4), 35)
     smearing = log_uniform(rng, 0.4, pick(rng, (4, 4, 4, 20, 60))) if rng.random() < 0.5 else 0.0
-    parts = [component(0, width, 1, spectrum, telescope)]
+    pulses = [_Pulse(0, width, 1, spectrum)]
     if multi:
-        blur = scattering + smearing / 2
-        first = _Pulse(0, width, 1, spectrum)
-        draw_later = _drifting_train if is_train else _irregular_components
-        later = draw_later(rng, first, snr, stretch)
-        parts = [component(*pulse, telescope) for pulse in _told_apart(rng, [first, *later], snr, telescope, blur)]
+        pulses += (_drifting_train if is_train else _irregular_components)(rng, pulses[0], snr, stretch)
+        pulses = _told_apart(rng, pulses, snr, telescope, blur=scattering + smearing / 2)
+    parts = [component(*pulse, telescope) for pulse in pulses]
 
     sweep = 0.0  # samples across the band
     if (chance := rng.random()) < 0.7:

@@ -62,32 +62,32 @@ def _lasting(
     return np.maximum(height, 0) * np.sqrt(n_inside) * (n_blocks >= 2), np.sqrt(variance * (1 + n_inside / n_outside))
 
 
-def _plateau(profile: np.ndarray, present: np.ndarray, prepared: Prepared) -> float:
+def _plateau(profile: np.ndarray, prepared: Prepared) -> float:
     """The S/N, less the margin, of lasting emission that is centred on the burst."""
     box = prepared.box
     quarters = _QUARTERS[box.width < 3 * _QUARTERS]
     edges = box.start + box.width // 2 + quarters[:, None] * np.arange(-_N_BLOCKS - 2, _N_BLOCKS + 3)
-    snr, noise = _lasting(*_block_means(profile[None], present, edges), quarters, (_BLOCKS < 0) | (_BLOCKS > 4))
+    snr, noise = _lasting(
+        *_block_means(profile[None], prepared.present, edges), quarters, (_BLOCKS < 0) | (_BLOCKS > 4)
+    )
     return float((snr - _PLATEAU_MARGIN * noise).max(initial=0))
 
 
-def _unmasked_bands(prepared: Prepared, residual: np.ndarray, present: np.ndarray) -> np.ndarray:
+def _unmasked_bands(prepared: Prepared, residual: np.ndarray) -> np.ndarray:
     """Sub-bands of `residual` and of the channels that were masked for wandering, as those with a glow are."""
     weight, masked = prepared.weight.copy(), prepared.weight == 0
     if (binned := prepared.binned[masked]).any():
         stepped, gain = step_normalise(Channels(binned, binned != 0, prepared.freq_mhz[masked], prepared.rows, 1))
         residual = residual.copy()
-        residual[masked], weight[masked] = stepped * present, gain > 0
+        residual[masked], weight[masked] = stepped * prepared.present, gain > 0
     return regroup_channels(residual, weight, min(_N_BANDS, len(residual)))[0]
 
 
-def _afterglow(
-    prepared: Prepared, residual: np.ndarray, present: np.ndarray, amplitude: np.ndarray, total: float
-) -> float:
+def _afterglow(prepared: Prepared, residual: np.ndarray, amplitude: np.ndarray, total: float) -> float:
     """How surely emission lingers in a small part of the burst's band. `total` is the burst's power."""
     box = prepared.box
     quarters = _QUARTERS[box.width < 1.5 * _QUARTERS]
-    bands = _unmasked_bands(prepared, residual, present)
+    bands = _unmasked_bands(prepared, residual)
     power = regroup_channels(amplitude[:, None], prepared.weight, len(bands))[0][:, 0] ** 2
     near = np.convolve(power, np.ones(2 * _NEAR_BANDS + 1))[_NEAR_BANDS:-_NEAR_BANDS] + 1e-12
     # The burst must reach the glow's band, which RFI need not, and far beyond it, which a plain tail does not.
@@ -100,7 +100,7 @@ def _afterglow(
     edges = np.where(
         steps < 0, box.start + quarters[:, None] * (steps + 1), box.samples.stop + quarters[:, None] * steps
     )
-    blocks, before, strength = _block_means(series, present, edges), _BLOCKS < -1, trusts[:, None] ** 2
+    blocks, before, strength = _block_means(series, prepared.present, edges), _BLOCKS < -1, trusts[:, None] ** 2
     for beside in (before, before | (_BLOCKS > 4)):  # it must begin at the burst, and end
         snr, noise = _lasting(*blocks, quarters, beside)
         strength = strength * np.clip(snr / noise - _GLOW_MARGIN, 0, _GLOW_SIGMAS * snr**2 / total)
@@ -118,10 +118,9 @@ def baseline_signs(
     if prepared.baseline is not None:
         baseline = prepared.baseline * prepared.valid
         profile, residual = profile + spectrum @ baseline, residual + baseline
-    present = np.logical_or.reduce(prepared.valid[prepared.box.channels])
     total = measurement.snr**2 + 100
     return {
         "dip": _dip(profile, prepared) ** 2 / total,
-        "plateau": _plateau(spectrum @ residual, present, prepared) ** 2 / total,
-        "afterglow": _afterglow(prepared, residual, present, amplitude, total),
+        "plateau": _plateau(spectrum @ residual, prepared) ** 2 / total,
+        "afterglow": _afterglow(prepared, residual, amplitude, total),
     }
